@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// commands and generators hold the constructors of the top-level commands and
+// of those under "generate".
+var commands, generators []func() *cobra.Command
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "truce",
+		Short: "Stop Argo CD and Flux from undoing an Argo Rollouts release",
+		Long: `Argo Rollouts edits Service selectors, route weights and replica counts that also
+live in Git. truce works out which fields your Rollouts own, and writes and
+checks the configuration that makes Argo CD or Flux leave them alone.
+
+Exit codes: 0 clean, 1 error findings or failed cases, 2 bad usage or input.`,
+		Example: `  truce explain apps/checkout
+  truce generate argocd apps/checkout
+  truce check`,
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("truce {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
+	})
+	generate := newGroup("generate", "Print configuration for Argo CD, Flux or the guard")
+	for _, newCommand := range generators {
+		generate.AddCommand(newCommand())
+	}
+	root.AddCommand(generate, newVersionCommand())
+	for _, newCommand := range commands {
+		root.AddCommand(newCommand())
+	}
+	return root
+}
+
+// newGroup returns a command that only holds others. Left to itself, cobra
+// answers a mistyped subcommand with help and exit code 0.
+func newGroup(name, short string, children ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{
+		Use:   name,
+		Short: short,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var names []string
+			for _, child := range cmd.Commands() {
+				names = append(names, child.Name())
+			}
+			choices := strings.Join(names, ", ")
+			if len(args) > 0 {
+				return fmt.Errorf("unknown command %q for %q: use one of %s", args[0], cmd.CommandPath(), choices)
+			}
+			return fmt.Errorf("%q needs one of: %s", cmd.CommandPath(), choices)
+		},
+	}
+	group.AddCommand(children...)
+	return group
+}
