@@ -1,0 +1,67 @@
+// Package finding describes a risk to a release: what the user will suffer,
+// where, and what to do about it.
+package finding
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+)
+
+// Severity ranks a finding.
+type Severity string
+
+// The severities, worst first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Note    Severity = "note"
+)
+
+// Finding is one risk. File and Line point to where the remedy goes.
+type Finding struct {
+	ID       ID       `json:"id"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Remedy   string   `json:"remedy"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	// App is "Kind/namespace/name", or empty when no app is known.
+	App    string    `json:"app"`
+	Object claim.Ref `json:"object"`
+	// Rollouts are those whose releases are at risk.
+	Rollouts []claim.Ref `json:"-"`
+}
+
+// New returns a finding with the severity that belongs to its id.
+func New(id ID, object claim.Ref, message, remedy string) Finding {
+	return Finding{ID: id, Severity: id.Severity(), Message: message, Remedy: remedy, Object: object}
+}
+
+// Sort orders findings by app, severity, object and id.
+func Sort(findings []Finding) {
+	ranks := []Severity{Error, Warning, Note}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(a.App, b.App),
+			cmp.Compare(slices.Index(ranks, a.Severity), slices.Index(ranks, b.Severity)),
+			a.Object.Compare(b.Object),
+			cmp.Compare(a.ID, b.ID),
+			cmp.Compare(a.File, b.File),
+			cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Message, b.Message),
+		)
+	})
+}
+
+// Count returns how many findings have the given severity.
+func Count(findings []Finding, severity Severity) int {
+	n := 0
+	for _, f := range findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}

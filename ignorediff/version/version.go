@@ -1,0 +1,102 @@
+// Package version names releases of the controllers whose behaviour truce models.
+package version
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// Version is a release such as 2.9.1, or a series such as 2.9, which stands
+// for its newest release. The zero Version is "not stated", and counts as
+// newer than any other.
+type Version struct {
+	major, minor, patch int
+	hasPatch, stated    bool
+}
+
+var syntax = regexp.MustCompile(`^v?(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?(?:[-+][0-9A-Za-z.+-]+)?$`)
+
+// Parse reads "2.9" or "v2.9.1". A pre-release or build suffix is dropped.
+func Parse(text string) (Version, error) {
+	parts := syntax.FindStringSubmatch(text)
+	if parts == nil {
+		return Version{}, fmt.Errorf("%q is not a version like 2.9 or v2.9.1", text)
+	}
+	// The pattern admits only short runs of digits, so these cannot fail.
+	major, _ := strconv.Atoi(parts[1])
+	minor, _ := strconv.Atoi(parts[2])
+	patch, _ := strconv.Atoi(parts[3])
+	return Version{major, minor, patch, parts[3] != "", true}, nil
+}
+
+// MustParse is Parse for constants. It panics on a bad one.
+func MustParse(text string) Version {
+	v, err := Parse(text)
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// IsZero reports whether no version was stated.
+func (v Version) IsZero() bool { return !v.stated }
+
+// AtLeast reports whether v belongs to the given series or a later one.
+func (v Version) AtLeast(major, minor int) bool { return v.AtLeastPatch(major, minor, 0) }
+
+// AtLeastPatch reports whether v is the given release or a later one.
+func (v Version) AtLeastPatch(major, minor, patch int) bool {
+	if !v.stated {
+		return true
+	}
+	if order := cmp.Or(cmp.Compare(v.major, major), cmp.Compare(v.minor, minor)); order != 0 {
+		return order > 0
+	}
+	return !v.hasPatch || v.patch >= patch
+}
+
+// String returns "2.9" or "2.9.1", and "" for the zero Version.
+func (v Version) String() string {
+	switch {
+	case !v.stated:
+		return ""
+	case v.hasPatch:
+		return fmt.Sprintf("%d.%d.%d", v.major, v.minor, v.patch)
+	default:
+		return fmt.Sprintf("%d.%d", v.major, v.minor)
+	}
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (v *Version) UnmarshalText(text []byte) (err error) {
+	*v, err = Parse(string(text))
+	return err
+}
+
+// Set holds one version for each controller.
+type Set struct {
+	ArgoCD   Version `json:"argocd"`
+	Flux     Version `json:"flux"`
+	Rollouts Version `json:"rollouts"`
+	Kube     Version `json:"kube"`
+}
+
+// Newest returns the newest versions that truce knows.
+func Newest() Set {
+	return Set{ArgoCD: MustParse("3.5"), Flux: MustParse("2.9"), Rollouts: MustParse("1.10"), Kube: MustParse("1.36")}
+}
+
+// Or fills the versions that s does not state from fallback.
+func (s Set) Or(fallback Set) Set {
+	return Set{
+		ArgoCD:   cmp.Or(s.ArgoCD, fallback.ArgoCD),
+		Flux:     cmp.Or(s.Flux, fallback.Flux),
+		Rollouts: cmp.Or(s.Rollouts, fallback.Rollouts),
+		Kube:     cmp.Or(s.Kube, fallback.Kube),
+	}
+}
