@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"encoding"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/config"
+)
+
+// settingsFlags are the flags that commands share with .truce.yaml.
+type settingsFlags struct {
+	cmd         *cobra.Command
+	file        string
+	namespace   string
+	versions    version.Set
+	apiVersions config.APIVersions
+	guard       bool
+	allowFreeze bool
+}
+
+func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
+	s := &settingsFlags{cmd: cmd}
+	flags := cmd.Flags()
+	flags.StringVar(&s.file, "config", "", "settings `file` (default: the nearest .truce.yaml at or above PATH)")
+	flags.StringVarP(&s.namespace, "namespace", "n", "", "namespace of objects that have none")
+	flags.Var(&textFlag{value: &s.versions.ArgoCD}, "argocd-version", "Argo CD `version`, like 3.1 or v3.1.8")
+	flags.Var(&textFlag{value: &s.versions.Flux}, "flux-version", "Flux `version`, like 2.9 or v2.9.1")
+	flags.Var(&textFlag{value: &s.versions.Rollouts}, "rollouts-version", "Argo Rollouts `version`, like 1.8")
+	flags.Var(&textFlag{value: &s.versions.Kube}, "kube-version", "Kubernetes `version`, like 1.34")
+	flags.Var(&textFlag{value: &s.apiVersions}, "api-versions", "the cluster's complete `list` of group/version, separated by commas")
+	flags.BoolVar(&s.guard, "guard", false, "the guard is installed in the cluster")
+	flags.BoolVar(&s.allowFreeze, "allow-freeze", false, "allow rules that also keep Git edits from reaching the cluster")
+	return s
+}
+
+// load returns the settings for the PATH operands: the flags over .truce.yaml.
+func (s *settingsFlags) load(paths []string) (config.Config, error) {
+	settings, err := config.Load(s.file, paths)
+	if err != nil {
+		return config.Config{}, err
+	}
+	settings.Namespace = cmp.Or(s.namespace, settings.Namespace)
+	settings.Versions = s.versions.Or(settings.Versions)
+	given := s.cmd.Flags().Changed
+	if given("api-versions") {
+		settings.APIVersions = s.apiVersions
+	}
+	if given("guard") {
+		settings.Guard = s.guard
+	}
+	if given("allow-freeze") {
+		settings.AllowFreeze = s.allowFreeze
+	}
+	return settings, nil
+}
+
+// textFlag is a flag that is parsed just as its key in .truce.yaml is.
+type textFlag struct {
+	value encoding.TextUnmarshaler
+	given []string
+}
+
+func (f *textFlag) String() string { return strings.Join(f.given, ",") }
+
+func (f *textFlag) Type() string { return "string" }
+
+func (f *textFlag) Set(text string) error {
+	f.given = append(f.given, text)
+	return f.value.UnmarshalText([]byte(text))
+}

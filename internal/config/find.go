@@ -1,0 +1,118 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+var fileNames = []string{".truce.yaml", ".truce.yml"}
+
+// Load returns the settings for the given PATH operands. It reads the named
+// file, or else the nearest .truce.yaml at or above them within their checkout.
+func Load(name string, paths []string) (Config, error) {
+	workingDir, err := os.Getwd()
+	if err != nil {
+		return Config{}, err
+	}
+	dirs := startingDirs(workingDir, paths)
+	if name == "" {
+		if name, err = findFile(workingDir, dirs); err != nil {
+			return Config{}, err
+		}
+	}
+	var config Config
+	if name != "" {
+		if config, err = readFile(name); err != nil {
+			return Config{}, err
+		}
+		config.Root = filepath.Dir(absolute(workingDir, name))
+	}
+	checkout := findCheckout(dirs[0])
+	if checkout != "" && !contains(checkout, config.Root) {
+		// A file kept outside the checkout still describes that checkout.
+		config.Root = checkout
+	}
+	if config.Root == "" && contains(workingDir, dirs[0]) {
+		config.Root = workingDir
+	}
+	config.Root = cmp.Or(config.Root, dirs[0])
+	config.Checkout = cmp.Or(checkout, config.Root)
+	return config, nil
+}
+
+// startingDirs returns the absolute folder of each operand, and never none.
+func startingDirs(workingDir string, paths []string) []string {
+	var dirs []string
+	for _, path := range paths {
+		if path == "-" {
+			continue
+		}
+		dir := absolute(workingDir, path)
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			dir = filepath.Dir(dir)
+		}
+		dirs = append(dirs, dir)
+	}
+	if len(dirs) == 0 {
+		return []string{workingDir}
+	}
+	return dirs
+}
+
+// findFile returns the one settings file above dirs, from workingDir, or "".
+func findFile(workingDir string, dirs []string) (string, error) {
+	var found string
+	for _, dir := range dirs {
+		for _, name := range nearestFiles(dir) {
+			if relative, err := filepath.Rel(workingDir, name); err == nil {
+				name = relative
+			}
+			if found != "" && found != name {
+				return "", fmt.Errorf("both %s and %s apply: choose one with --config, or run truce once for each", found, name)
+			}
+			found = name
+		}
+	}
+	return found, nil
+}
+
+func nearestFiles(dir string) (found []string) {
+	for ; ; dir = filepath.Dir(dir) {
+		for _, name := range fileNames {
+			if exists(dir, name) {
+				found = append(found, filepath.Join(dir, name))
+			}
+		}
+		if len(found) > 0 || exists(dir, ".git") || dir == filepath.Dir(dir) {
+			return found
+		}
+	}
+}
+
+func findCheckout(dir string) string {
+	for ; !exists(dir, ".git"); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil
+}
+
+func absolute(workingDir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(workingDir, path)
+}
+
+func contains(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
