@@ -1,0 +1,75 @@
+// Package manifest reads Kubernetes objects from YAML and JSON as the API
+// server's clients read them, and remembers where each was written.
+package manifest
+
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Stdin is the file name of objects that were read from standard input.
+const Stdin = "<stdin>"
+
+// Position is a place in a file. File is relative to the working directory.
+// Line counts from 1, and is 0 when the whole file is meant.
+type Position struct {
+	File string
+	Line int
+}
+
+// String returns "file:line", or "file" with no line.
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Origin says how an object relates to the file at its Position.
+type Origin uint8
+
+const (
+	// Written objects stand in their file exactly as they were read.
+	Written Origin = iota
+	// Kustomized objects are written out in their file, but a build may have
+	// renamed or patched them since.
+	Kustomized
+	// Templated objects come from the Helm template at their Position.
+	Templated
+	// Generated objects come from a generator that is declared at their Position.
+	Generated
+)
+
+// Object is a Kubernetes object and the place it came from. Its numbers are
+// int64 or float64.
+type Object struct {
+	*unstructured.Unstructured
+	// Position is the first line of the object that is not a comment.
+	Position
+	Origin Origin
+
+	source *source
+}
+
+// Editable reports whether the object is written out as plain YAML or JSON at
+// its Position, so that an edit there changes it.
+func (o Object) Editable() bool {
+	return o.Origin <= Kustomized && o.File != "" && o.File != Stdin
+}
+
+// Derive returns content as an object that came from the same place as o.
+func (o Object) Derive(content *unstructured.Unstructured, origin Origin) Object {
+	o.Unstructured, o.Origin = content, max(o.Origin, origin)
+	return o
+}
+
+// Contents returns the objects without their positions, as the public
+// packages take them.
+func Contents(objects []Object) []*unstructured.Unstructured {
+	contents := make([]*unstructured.Unstructured, len(objects))
+	for i, object := range objects {
+		contents[i] = object.Unstructured
+	}
+	return contents
+}
