@@ -1,0 +1,74 @@
+package tree
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Equal compares as JSON does: numbers by value, whatever their Go type.
+func Equal(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && (reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.EqualFunc(a, b, Equal))
+	case []any:
+		b, ok := b.([]any)
+		return ok && len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, Equal))
+	}
+	if x, ok := Number(a); ok {
+		y, ok := Number(b)
+		return ok && x == y
+	}
+	return a == b
+}
+
+// Number returns the value of a node that is a number.
+func Number(node any) (float64, bool) {
+	switch n := node.(type) {
+	case int:
+		return float64(n), true
+	case int64:
+		return float64(n), true
+	case float64:
+		return n, true
+	}
+	return 0, false
+}
+
+// Missing returns the topmost paths of whole that part lacks, in a fixed order.
+// Empty maps and lists do not count, and a list that lost items counts whole.
+func Missing(whole, part any) []Path { return missing(whole, part, nil) }
+
+func missing(whole, part any, at Path) (paths []Path) {
+	if Equal(whole, part) || isEmpty(whole) {
+		return nil
+	}
+	switch whole := whole.(type) {
+	case map[string]any:
+		if part, ok := part.(map[string]any); ok {
+			for _, key := range slices.Sorted(maps.Keys(whole)) {
+				paths = append(paths, missing(whole[key], part[key], Join(at, key))...)
+			}
+			return paths
+		}
+	case []any:
+		if part, ok := part.([]any); ok && len(part) == len(whole) {
+			for i := range whole {
+				paths = append(paths, missing(whole[i], part[i], Join(at, i))...)
+			}
+			return paths
+		}
+	}
+	return []Path{at}
+}
+
+func isEmpty(node any) bool {
+	switch node := node.(type) {
+	case map[string]any:
+		return len(node) == 0
+	case []any:
+		return len(node) == 0
+	}
+	return node == nil
+}

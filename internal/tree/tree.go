@@ -1,0 +1,162 @@
+// Package tree reads and edits decoded JSON values. An edit copies the nodes
+// on its path and shares the rest, so inputs never change and comparing a
+// value with its edited copy is cheap.
+package tree
+
+import (
+	"maps"
+	"slices"
+)
+
+// Path leads to a node: a string is a map key, an int a list index.
+type Path = []any
+
+// Join returns path followed by more, in memory of its own.
+func Join(path Path, more ...any) Path { return slices.Concat(path, more) }
+
+// HasPrefix reports whether path is prefix or lies below it.
+func HasPrefix(path, prefix Path) bool {
+	return len(prefix) <= len(path) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// Get returns the node at path, and whether there is one.
+func Get(node any, path ...any) (any, bool) {
+	for _, segment := range path {
+		switch segment := segment.(type) {
+		case string:
+			fields, _ := node.(map[string]any)
+			child, ok := fields[segment]
+			if !ok {
+				return nil, false
+			}
+			node = child
+		case int:
+			items, _ := node.([]any)
+			if segment < 0 || segment >= len(items) {
+				return nil, false
+			}
+			node = items[segment]
+		}
+	}
+	return node, true
+}
+
+// Has reports whether there is a node at path.
+func Has(node any, path ...any) bool {
+	_, ok := Get(node, path...)
+	return ok
+}
+
+// Text returns the string at path, or "".
+func Text(node any, path ...any) string {
+	value, _ := Get(node, path...)
+	text, _ := value.(string)
+	return text
+}
+
+// List returns the list at path, or nil.
+func List(node any, path ...any) []any {
+	value, _ := Get(node, path...)
+	items, _ := value.([]any)
+	return items
+}
+
+// Edit sets the node at Path to Value, or removes it.
+type Edit struct {
+	Path   Path
+	Value  any
+	Remove bool
+}
+
+// Set returns node with value at path. It creates missing maps, but no list item.
+func Set(node any, path Path, value any) any { return Apply(node, []Edit{{Path: path, Value: value}}) }
+
+// Remove returns node without the given paths.
+func Remove(node any, paths ...Path) any {
+	edits := make([]Edit, len(paths))
+	for i, path := range paths {
+		edits[i] = Edit{Path: path, Remove: true}
+	}
+	return Apply(node, edits)
+}
+
+// Apply makes all edits in one pass, so indexes refer to node as it is given.
+// An edit of a node wins over edits below it.
+func Apply(node any, edits []Edit) any {
+	result, _ := apply(node, edits, 0)
+	return result
+}
+
+func apply(node any, edits []Edit, depth int) (result any, keep bool) {
+	if len(edits) == 0 {
+		return node, true
+	}
+	for _, edit := range slices.Backward(edits) {
+		if len(edit.Path) == depth {
+			return edit.Value, !edit.Remove
+		}
+	}
+	if items, ok := node.([]any); ok {
+		return applyToList(items, edits, depth), true
+	}
+	return applyToMap(node, edits, depth), true
+}
+
+func applyToList(items []any, edits []Edit, depth int) []any {
+	byIndex := make([][]Edit, len(items))
+	for _, edit := range edits {
+		if i, ok := edit.Path[depth].(int); ok && i >= 0 && i < len(items) {
+			byIndex[i] = append(byIndex[i], edit)
+		}
+	}
+	edited := make([]any, 0, len(items))
+	for i, item := range items {
+		if item, keep := apply(item, byIndex[i], depth+1); keep {
+			edited = append(edited, item)
+		}
+	}
+	return edited
+}
+
+func applyToMap(node any, edits []Edit, depth int) any {
+	fields, _ := node.(map[string]any)
+	var edited map[string]any
+	for len(edits) > 0 {
+		segment := edits[0].Path[depth]
+		var same []Edit
+		same, edits = partition(edits, depth, segment)
+		key, isKey := segment.(string)
+		child, exists := fields[key]
+		if !isKey || !exists && !slices.ContainsFunc(same, func(e Edit) bool { return !e.Remove }) {
+			continue
+		}
+		if edited == nil {
+			edited = make(map[string]any, len(fields)+1)
+			maps.Copy(edited, fields)
+		}
+		if child, keep := apply(child, same, depth+1); keep {
+			edited[key] = child
+		} else {
+			delete(edited, key)
+		}
+	}
+	if edited == nil {
+		return node
+	}
+	return edited
+}
+
+// partition splits off the edits that pass through segment.
+func partition(edits []Edit, depth int, segment any) (same, rest []Edit) {
+	if !slices.ContainsFunc(edits, func(e Edit) bool { return e.Path[depth] != segment }) {
+		return edits, nil
+	}
+	for _, edit := range edits {
+		if edit.Path[depth] == segment {
+			same = append(same, edit)
+		} else {
+			rest = append(rest, edit)
+		}
+	}
+	return same, rest
+}
