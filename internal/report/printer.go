@@ -1,0 +1,122 @@
+package report
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+)
+
+const (
+	widestLine    = 100
+	narrowestLine = 40
+)
+
+// style is the parameter of an ANSI graphics sequence.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+	cyan   style = "1;36"
+)
+
+// printer writes text for people. A write error surfaces in Flush.
+type printer struct {
+	*bufio.Writer
+	colour bool
+	width  int
+}
+
+func newPrinter(w io.Writer) printer {
+	p := printer{Writer: bufio.NewWriter(w), width: widestLine}
+	if columns, ok := terminalWidth(w); ok {
+		p.colour = os.Getenv("NO_COLOR") == ""
+		if columns > 0 {
+			p.width = max(narrowestLine, min(columns, widestLine))
+		}
+	}
+	return p
+}
+
+// terminalWidth reports whether w is a terminal that takes escape sequences.
+// The width is 0 when the terminal does not tell.
+func terminalWidth(w io.Writer) (int, bool) {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	columns, _, _ := term.GetSize(int(file.Fd()))
+	return columns, true
+}
+
+func (p printer) paint(s style, text string) string {
+	text = printable(text)
+	if !p.colour || s == plain {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// line writes parts that paint has made safe.
+func (p printer) line(parts ...string) {
+	for _, part := range parts {
+		p.WriteString(part)
+	}
+	p.WriteByte('\n')
+}
+
+// paragraph wraps text. Its first line starts with label, and the others line up after it.
+func (p printer) paragraph(indent string, labelStyle style, label, text string) {
+	lead, hanging := indent+p.paint(labelStyle, label), indent+strings.Repeat(" ", len(label))
+	for _, line := range wrap(text, p.width-len(hanging)) {
+		p.line(lead, printable(line))
+		lead = hanging
+	}
+}
+
+// wrap breaks text at spaces. It keeps the line breaks that text has, and
+// leaves indented lines, which are snippets, as they are.
+func wrap(text string, width int) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		for !strings.HasPrefix(line, " ") && utf8.RuneCountInString(line) > width {
+			cut := strings.LastIndexByte(line[:width+1], ' ')
+			if cut < 0 {
+				if cut = strings.IndexByte(line, ' '); cut < 0 {
+					break
+				}
+			}
+			lines, line = append(lines, line[:cut]), strings.TrimLeft(line[cut:], " ")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// printable spells out control characters, so that a name from a manifest
+// cannot move the cursor or start a line of its own.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
