@@ -1,18 +1,13 @@
 package config
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
-	"regexp"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/manifest"
 )
 
 // maxFileSize is far above any real .truce.yaml.
@@ -48,12 +43,7 @@ func (v *formatVersion) UnmarshalText(text []byte) error {
 }
 
 func readFile(name string) (Config, error) {
-	reader, err := os.Open(name)
-	if err != nil {
-		return Config{}, err
-	}
-	defer reader.Close()
-	data, err := io.ReadAll(io.LimitReader(reader, maxFileSize+1))
+	data, err := manifest.ReadBytes(name)
 	if err != nil {
 		return Config{}, err
 	}
@@ -61,13 +51,13 @@ func readFile(name string) (Config, error) {
 }
 
 func parse(name string, data []byte) (Config, error) {
-	var f file
-	document, err := onlyDocument(data)
-	if err == nil {
-		err = new(decoder).decode(document, reflect.ValueOf(&f).Elem(), "")
-	}
+	document, err := onlyDocument(name, data)
 	if err != nil {
-		return Config{}, fmt.Errorf("%s:%w", name, err)
+		return Config{}, err
+	}
+	var f file
+	if err := (decoder{name}).decode(document, reflect.ValueOf(&f).Elem(), ""); err != nil {
+		return Config{}, err
 	}
 	return Config{
 		File:          name,
@@ -86,33 +76,19 @@ func parse(name string, data []byte) (Config, error) {
 }
 
 // onlyDocument returns the one YAML document of data that is not empty.
-func onlyDocument(data []byte) (*yaml.Node, error) {
+func onlyDocument(name string, data []byte) (*yaml.Node, error) {
+	top := manifest.Position{File: name, Line: 1}
 	if len(data) > maxFileSize {
-		return nil, lineError{1, "the file is larger than the limit of 1 MiB"}
+		return nil, manifest.Errorf(top, "the file is larger than the limit of 1 MiB")
 	}
-	var only *yaml.Node
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var document yaml.Node
-		switch err := stream.Decode(&document); {
-		case errors.Is(err, io.EOF) && only == nil:
-			return nil, lineError{1, `the file is empty: it needs at least "version: 1"`}
-		case errors.Is(err, io.EOF):
-			return only, nil
-		case err != nil:
-			return nil, syntaxError(err)
-		case isNull(document.Content[0]):
-		case only != nil:
-			return nil, lineError{document.Content[0].Line, "a second YAML document starts here; the settings go in one"}
-		default:
-			only = document.Content[0]
-		}
+	switch documents, err := manifest.ParseNodes(name, data); {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, manifest.Errorf(top, `the file is empty: it needs at least "version: 1"`)
+	case len(documents) > 1:
+		return nil, manifest.Errorf(manifest.Position{File: name, Line: documents[1].Line}, "a second YAML document starts here; the settings go in one")
+	default:
+		return documents[0], nil
 	}
-}
-
-var yamlMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-
-func syntaxError(err error) error {
-	parts := yamlMessage.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1]) // the parser names no line when it is the first
-	return lineError{max(line, 1), "not valid YAML: " + parts[2]}
 }
