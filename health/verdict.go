@@ -3,7 +3,11 @@
 // of Argo CD's resource_customizations.
 package health
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+)
 
 // Engine is a GitOps engine.
 type Engine string
@@ -41,6 +45,15 @@ const Unknown Status = "Unknown"
 type Verdict struct {
 	Status  Status `json:"status"`
 	Message string `json:"message"`
+}
+
+// String returns the status and, in quotes, the message if there is one.
+func (v Verdict) String() string {
+	status := cmp.Or(string(v.Status), "(no status)")
+	if v.Message == "" {
+		return status
+	}
+	return fmt.Sprintf("%s %q", status, v.Message)
 }
 
 // ErrNoScript reports a kind that has no Lua script, or no CEL expressions.

@@ -1,4 +1,5 @@
 -- truce: health of an AnalysisRun. Needs no useOpenLibs.
+-- "truce generate argocd-cm --merge" replaces a script that starts with the line above.
 
 local verdicts = {
   Running = { status = "Progressing", message = "the analysis is running" },

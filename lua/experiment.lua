@@ -1,4 +1,5 @@
 -- truce: health of an Experiment. Needs no useOpenLibs.
+-- "truce generate argocd-cm --merge" replaces a script that starts with the line above.
 
 local verdicts = {
   Running = { status = "Progressing", message = "the experiment is running" },

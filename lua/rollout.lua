@@ -1,4 +1,5 @@
 -- truce: health of an Argo Rollout. Needs no useOpenLibs.
+-- "truce generate argocd-cm --merge" replaces a script that starts with the line above.
 
 -- Fields are read through these, so that no object can make the script raise.
 local function map(value) return type(value) == "table" and value or {} end

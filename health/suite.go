@@ -1,0 +1,126 @@
+package health
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/lua"
+)
+
+// The file names of Argo CD's layout.
+const (
+	suiteFile  = "health_test.yaml"
+	scriptFile = "health.lua"
+)
+
+// testCase is one entry of a health_test.yaml.
+type testCase struct {
+	InputPath    string   `json:"inputPath"`
+	HealthStatus *Verdict `json:"healthStatus"`
+	Flux         Status   `json:"flux"`
+
+	at     manifest.Position
+	script *lua.Script
+}
+
+// findSuites returns the suites under each path, once each. A path that is a
+// file is a suite, whatever its name.
+func findSuites(paths []string) ([]string, error) {
+	var suites []string
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, manifest.FileError(path, err)
+		}
+		found := []string{path}
+		if info.IsDir() {
+			if found, err = manifest.Find(path); err != nil {
+				return nil, err
+			}
+			found = slices.DeleteFunc(found, func(file string) bool { return !isSuite(file) })
+		}
+		if len(found) == 0 {
+			return nil, manifest.Errorf(manifest.Position{File: path}, "found no %s", suiteFile)
+		}
+		for _, file := range found {
+			suites = append(suites, manifest.Relative(file))
+		}
+	}
+	slices.Sort(suites)
+	return slices.Compact(suites), nil
+}
+
+func isSuite(file string) bool {
+	name := strings.ToLower(filepath.Base(file))
+	return name == suiteFile || name == "health_test.yml"
+}
+
+// readSuite returns the cases of a suite, each with the script beside it.
+func readSuite(file string) ([]testCase, error) {
+	documents, err := readNodes(file)
+	if err != nil {
+		return nil, err
+	}
+	script, err := readScript(filepath.Join(filepath.Dir(file), scriptFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var cases []testCase
+	for _, document := range documents {
+		_, tests := manifest.Child(document, "tests")
+		if tests == nil || tests.Kind != yaml.SequenceNode {
+			return nil, manifest.Errorf(positionOf(file, document), "expected a list of cases under tests")
+		}
+		for _, node := range tests.Content {
+			next := testCase{at: positionOf(file, node), script: script}
+			if err := decode(file, node, &next); err != nil {
+				return nil, err
+			}
+			if err := next.validate(); err != nil {
+				return nil, &manifest.Error{Position: next.at, Cause: err}
+			}
+			cases = append(cases, next)
+		}
+	}
+	if len(cases) == 0 {
+		return nil, manifest.Errorf(manifest.Position{File: file}, "the suite has no cases")
+	}
+	return cases, nil
+}
+
+func (c testCase) validate() error {
+	switch {
+	case c.InputPath == "":
+		return errors.New("the case has no inputPath")
+	case c.HealthStatus == nil && c.Flux == "":
+		return errors.New("the case states no verdict: add healthStatus or flux")
+	case !slices.Contains([]Status{"", Current, InProgress, Failed}, c.Flux):
+		return errors.New("flux must be Current, InProgress or Failed")
+	}
+	return nil
+}
+
+// input returns the path of the case's fixture.
+func (c testCase) input() string {
+	return filepath.Join(filepath.Dir(c.at.File), filepath.FromSlash(c.InputPath))
+}
+
+func (c testCase) readFixture() (manifest.Object, error) {
+	objects, err := manifest.ReadFile(c.input(), manifest.Options{Strict: true})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return manifest.Object{}, manifest.Errorf(c.at, "the fixture %s does not exist", c.input())
+	case err != nil:
+		return manifest.Object{}, err
+	case len(objects) != 1:
+		return manifest.Object{}, manifest.Errorf(c.at, "the fixture %s holds %d objects, and a case takes one", c.input(), len(objects))
+	}
+	return objects[0], nil
+}

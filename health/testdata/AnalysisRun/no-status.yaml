@@ -1,0 +1,6 @@
+# It was just created.
+apiVersion: argoproj.io/v1alpha1
+kind: AnalysisRun
+metadata:
+  name: shop-trial
+  namespace: store

@@ -1,0 +1,7 @@
+# The status has no phase.
+apiVersion: argoproj.io/v1alpha1
+kind: Experiment
+metadata:
+  name: shop-trial
+  namespace: store
+status: {}

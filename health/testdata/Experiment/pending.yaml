@@ -1,0 +1,8 @@
+# It has not started.
+apiVersion: argoproj.io/v1alpha1
+kind: Experiment
+metadata:
+  name: shop-trial
+  namespace: store
+status:
+  phase: Pending

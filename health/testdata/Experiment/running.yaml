@@ -1,0 +1,8 @@
+# It is under way.
+apiVersion: argoproj.io/v1alpha1
+kind: Experiment
+metadata:
+  name: shop-trial
+  namespace: store
+status:
+  phase: Running

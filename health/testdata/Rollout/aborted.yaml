@@ -1,0 +1,51 @@
+# A failed analysis aborted the release.
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: store
+  generation: 4
+  annotations:
+    rollout.argoproj.io/revision: "2"
+spec:
+  replicas: 5
+  strategy:
+    canary:
+      steps:
+        - setWeight: 20
+        - pause:
+            duration: 10m
+        - analysis:
+            templates:
+              - templateName: error-rate
+        - setWeight: 60
+        - pause: {}
+status:
+  observedGeneration: "4"
+  phase: Degraded
+  message: 'RolloutAborted: Rollout aborted update to revision 2: Metric "error-rate" assessed Failed'
+  currentPodHash: 7c9b5d6f84
+  stableRS: 6d4f8b7c59
+  currentStepIndex: 0
+  replicas: 5
+  readyReplicas: 5
+  availableReplicas: 5
+  abort: true
+  abortedAt: "2026-03-02T10:00:00Z"
+  conditions:
+    - type: Available
+      status: "True"
+      reason: AvailableReason
+      message: Rollout has minimum availability
+    - type: Completed
+      status: "False"
+      reason: RolloutCompleted
+      message: RolloutCompleted
+    - type: Healthy
+      status: "False"
+      reason: RolloutHealthy
+      message: Rollout is not healthy
+    - type: Progressing
+      status: "False"
+      reason: RolloutAborted
+      message: 'Rollout aborted update to revision 2: Metric "error-rate" assessed Failed'

@@ -1,0 +1,44 @@
+# The new pods are ready, and the active Service still selects the old ones.
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: store
+  generation: 4
+  annotations:
+    rollout.argoproj.io/revision: "2"
+spec:
+  replicas: 5
+  strategy:
+    blueGreen:
+      activeService: shop
+      autoPromotionEnabled: false
+status:
+  observedGeneration: "4"
+  phase: Progressing
+  message: active service cutover pending
+  currentPodHash: 7c9b5d6f84
+  stableRS: 6d4f8b7c59
+  replicas: 10
+  updatedReplicas: 5
+  readyReplicas: 5
+  availableReplicas: 5
+  blueGreen:
+    activeSelector: 6d4f8b7c59
+  conditions:
+    - type: Available
+      status: "True"
+      reason: AvailableReason
+      message: Rollout has minimum availability
+    - type: Completed
+      status: "False"
+      reason: RolloutCompleted
+      message: RolloutCompleted
+    - type: Healthy
+      status: "False"
+      reason: RolloutHealthy
+      message: Rollout is not healthy
+    - type: Progressing
+      status: "True"
+      reason: ReplicaSetUpdated
+      message: 'ReplicaSet "shop-7c9b5d6f84" is progressing.'

@@ -1,0 +1,50 @@
+# The new pods did not become ready in time.
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+  namespace: store
+  generation: 4
+  annotations:
+    rollout.argoproj.io/revision: "2"
+spec:
+  replicas: 5
+  strategy:
+    canary:
+      steps:
+        - setWeight: 20
+        - pause:
+            duration: 10m
+        - analysis:
+            templates:
+              - templateName: error-rate
+        - setWeight: 60
+        - pause: {}
+status:
+  observedGeneration: "4"
+  phase: Degraded
+  message: 'ProgressDeadlineExceeded: ReplicaSet "shop-7c9b5d6f84" has timed out progressing.'
+  currentPodHash: 7c9b5d6f84
+  stableRS: 6d4f8b7c59
+  currentStepIndex: 0
+  replicas: 6
+  updatedReplicas: 1
+  readyReplicas: 5
+  availableReplicas: 5
+  conditions:
+    - type: Available
+      status: "True"
+      reason: AvailableReason
+      message: Rollout has minimum availability
+    - type: Completed
+      status: "False"
+      reason: RolloutCompleted
+      message: RolloutCompleted
+    - type: Healthy
+      status: "False"
+      reason: RolloutHealthy
+      message: Rollout is not healthy
+    - type: Progressing
+      status: "False"
+      reason: ProgressDeadlineExceeded
+      message: 'ReplicaSet "shop-7c9b5d6f84" has timed out progressing.'

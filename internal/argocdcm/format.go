@@ -1,0 +1,98 @@
+package argocdcm
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Format is a form in which Argo CD's settings are kept.
+type Format string
+
+// The formats.
+const (
+	ConfigMap  Format = "configmap"
+	HelmValues Format = "helm-values"
+	Operator   Format = "operator"
+)
+
+type document struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Metadata   metadata          `json:"metadata"`
+	Data       map[string]string `json:"data,omitempty"`
+	Spec       operatorSpec      `json:"spec,omitzero"`
+}
+
+type metadata struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// YAML writes the patch in a format. It fits base, which may be empty: it takes
+// its name, its namespace unless one is given, and its place in Helm values.
+func (p Patch) YAML(format Format, base File, namespace string) []byte {
+	object := func(kind schema.GroupKind, apiVersion, name string) document {
+		if base.object != nil {
+			namespace = cmp.Or(namespace, base.object.GetNamespace())
+			if base.object.GroupVersionKind().GroupKind() == kind {
+				apiVersion, name = base.object.GetAPIVersion(), base.object.GetName()
+			}
+		}
+		return document{APIVersion: apiVersion, Kind: kind.Kind, Metadata: metadata{name, namespace}}
+	}
+	switch format {
+	case HelmValues:
+		path := base.valuesPath
+		if path == nil {
+			path = valuesPaths[0]
+		}
+		var values any = p.Data()
+		for _, key := range slices.Backward(path) {
+			values = map[string]any{key: values}
+		}
+		return commented("Values for the argo-cd chart. Pass them after your own.", values)
+	case Operator:
+		resource := object(operatorKind, "argoproj.io/v1beta1", "argocd")
+		resource.Spec = base.operator.patch(p)
+		return commented("A merge patch for the ArgoCD resource. Its lists replace those of the resource.", resource)
+	default:
+		configMap := object(configMapKind, "v1", Name)
+		configMap.Data = p.Data()
+		return commented("A merge patch for argocd-cm, not the whole ConfigMap.", configMap)
+	}
+}
+
+func commented(comment string, value any) []byte {
+	return append([]byte("# "+comment+"\n"), marshal(value)...)
+}
+
+// marshal writes block YAML by the value's JSON tags. Unlike sigs.k8s.io/yaml
+// it keeps fields in order and never folds a long expression.
+func marshal(value any) []byte {
+	// Only strings, lists and mappings come here, so no step can fail.
+	encoded, _ := json.Marshal(value)
+	var root yaml.Node
+	_ = yaml.Unmarshal(encoded, &root)
+	restyle(&root)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(&root)
+	return out.Bytes()
+}
+
+// restyle drops JSON's brackets, and the quotes that a string does not need.
+func restyle(node *yaml.Node) {
+	node.Style = 0
+	if node.Kind == yaml.ScalarNode {
+		_ = node.Encode(node.Value)
+	}
+	for _, child := range node.Content {
+		restyle(child)
+	}
+}
