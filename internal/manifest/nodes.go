@@ -28,6 +28,21 @@ func ParseNodes(file string, data []byte) ([]*yaml.Node, error) {
 	return roots, nil
 }
 
+// ParseValues is ParseNodes followed by Value for each document.
+func ParseValues(file string, data []byte) ([]any, error) {
+	roots, err := ParseNodes(file, data)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]any, len(roots))
+	for i, root := range roots {
+		if values[i], err = Value(file, root); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
 func (d document) nodes() ([]*yaml.Node, error) {
 	parse := yamlNodes
 	if isJSON(d.text) {

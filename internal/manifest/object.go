@@ -48,6 +48,9 @@ type Object struct {
 	// Position is the first line of the object that is not a comment.
 	Position
 	Origin Origin
+	// SourceName is the name at Position, before a build changed it. It is
+	// empty unless the object was derived from another.
+	SourceName string
 
 	source *source
 }
@@ -60,6 +63,9 @@ func (o Object) Editable() bool {
 
 // Derive returns content as an object that came from the same place as o.
 func (o Object) Derive(content *unstructured.Unstructured, origin Origin) Object {
+	if o.SourceName == "" && o.Unstructured != nil {
+		o.SourceName = o.GetName()
+	}
 	o.Unstructured, o.Origin = content, max(o.Origin, origin)
 	return o
 }

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/render"
+)
+
+// input reads the PATH operands of a command that treats them as one app.
+type input struct {
+	// helm applies to the charts among the paths. A command may fill it in from
+	// the app; the flags win.
+	helm render.HelmOptions
+
+	releaseName string
+	valueFiles  []string
+}
+
+// addInputFlags adds the flags that say how to render a chart.
+func addInputFlags(cmd *cobra.Command) *input {
+	in := &input{}
+	cmd.Flags().StringVar(&in.releaseName, "release-name", "", "release `name` for a Helm chart")
+	cmd.Flags().StringArrayVar(&in.valueFiles, "values", nil, "values `file` for a Helm chart; may be repeated")
+	return in
+}
+
+// read returns the objects under paths. Those of kinds that keep refuses hold
+// only their names; a nil keep takes all whole.
+func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, keep func(group, kind string) bool) ([]manifest.Object, error) {
+	if file, ok := cmd.InOrStdin().(*os.File); ok && slices.Contains(paths, "-") && term.IsTerminal(int(file.Fd())) {
+		return nil, errors.New(`"-" reads manifests from a pipe, but standard input is a terminal`)
+	}
+	helm, err := in.helmOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
+	warn := func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err) }
+	renderer := render.New(render.Options{
+		Roots: readableRoots(cfg, paths), Keep: keep, ChartDir: cfg.ChartDir, RepositoryDir: cfg.RepositoryDir,
+	})
+	objects, err := renderer.Paths(paths, render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn})
+	if _, ok := errors.AsType[*render.RemoteError](err); ok {
+		return nil, fmt.Errorf("%w\nMap it to a local folder in .truce.yaml, or pipe the rendered manifests to '%s -'", err, cmd.CommandPath())
+	}
+	if i := slices.IndexFunc(objects, hasStandInName); i >= 0 && helm.ReleaseName == "" {
+		warn(manifest.Errorf(objects[i].Position, "the name %s comes from Helm's stand-in for the release name: pass --release-name", objects[i].GetName()))
+	}
+	return objects, err
+}
+
+func hasStandInName(object manifest.Object) bool {
+	return object.Origin == manifest.Templated && strings.Contains(object.GetName(), render.DefaultReleaseName)
+}
+
+func (in *input) helmOptions(cfg config.Config) (render.HelmOptions, error) {
+	helm := in.helm
+	helm.APIVersions = cfg.APIVersions
+	if in.releaseName != "" {
+		helm.ReleaseName = in.releaseName
+	}
+	if helm.Namespace == "" {
+		helm.Namespace = cfg.Namespace
+	}
+	if !cfg.Versions.Kube.IsZero() {
+		helm.KubeVersion = cfg.Versions.Kube.String()
+	}
+	for _, file := range in.valueFiles {
+		data, err := manifest.ReadBytes(file)
+		if err != nil {
+			return helm, err
+		}
+		values, err := render.ParseValues(file, data)
+		if err != nil {
+			return helm, err
+		}
+		helm.Values = render.MergeValues(helm.Values, values)
+	}
+	return helm, nil
+}
+
+// readableRoots returns what a build may read: the checkout, the paths, and
+// the folders that .truce.yaml names. Outside a checkout nothing tells where
+// the repository ends, so a base may lie anywhere.
+func readableRoots(cfg config.Config, paths []string) []string {
+	if _, err := os.Stat(filepath.Join(cfg.Checkout, ".git")); err != nil {
+		return []string{filepath.VolumeName(cfg.Checkout) + string(filepath.Separator)}
+	}
+	roots := append([]string{cfg.Checkout}, paths...)
+	for _, repository := range cfg.Repositories {
+		if dir, ok := cfg.RepositoryDir(repository.URL); ok {
+			roots = append(roots, dir)
+		}
+	}
+	for _, chart := range cfg.Charts {
+		if dir, ok := cfg.ChartDir(chart.Repository, chart.Name); ok {
+			roots = append(roots, dir)
+		}
+	}
+	return roots
+}

@@ -1,0 +1,200 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"helm.sh/helm/v4/pkg/chart/common"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+)
+
+// maxCharts bounds the local dependencies of one render, counting each use.
+const maxCharts = 1000
+
+// chartLoader loads a chart with its dependencies, as after "helm dependency build".
+type chartLoader struct {
+	*Renderer
+	inputs inputSet
+	open   []string
+	loaded int
+	// dirs holds where each chart lies, and absent why a placeholder stands in for one.
+	dirs   map[*common.File]string
+	absent map[*common.File]error
+}
+
+func (r *Renderer) newChartLoader(inputs inputSet) *chartLoader {
+	return &chartLoader{Renderer: r, inputs: inputs, dirs: map[*common.File]string{}, absent: map[*common.File]error{}}
+}
+
+// identity tells charts apart. It survives the copy that Helm makes of a
+// chart for each alias.
+func identity(c *chart.Chart) *common.File { return c.Raw[0] }
+
+func (l *chartLoader) load(path string) (*chart.Chart, error) {
+	dir, err := l.Confine(path)
+	if err != nil {
+		return nil, err
+	}
+	l.inputs[dir] = true
+	if l.loaded++; l.loaded > maxCharts {
+		return nil, manifest.Errorf(fileAt(path), "the chart has more than the limit of %d dependencies", maxCharts)
+	}
+	if slices.Contains(l.open, dir) {
+		return nil, manifest.Errorf(fileAt(path), "the chart depends on itself")
+	}
+	l.open = append(l.open, dir)
+	defer func() { l.open = l.open[:len(l.open)-1] }()
+
+	content, err := l.chartFilesIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, input := range content.inputs {
+		l.inputs[input] = true
+	}
+	return l.assemble(content, dir)
+}
+
+func (l *chartLoader) assemble(content *chartFiles, dir string) (*chart.Chart, error) {
+	c, err := loader.LoadFiles(content.files)
+	if err != nil {
+		return nil, manifest.Errorf(chartLine(dir, ""), "%w", err)
+	}
+	return c, l.complete(c, dir)
+}
+
+// complete notes where c and its subcharts lie, and adds the dependencies that
+// are not in its charts folder.
+func (l *chartLoader) complete(c *chart.Chart, dir string) error {
+	l.dirs[identity(c)] = dir
+	dropRemoteSchema(c)
+	for _, subchart := range c.Dependencies() {
+		if err := l.complete(subchart, subchartDir(dir, subchart)); err != nil {
+			return err
+		}
+	}
+	for _, dependency := range c.Metadata.Dependencies {
+		if slices.ContainsFunc(c.Dependencies(), func(sub *chart.Chart) bool { return sub.Name() == dependency.Name }) {
+			continue
+		}
+		subchart, err := l.loadDependency(dir, dependency, c.Lock)
+		if err != nil {
+			return err
+		}
+		c.AddDependency(subchart)
+	}
+	return nil
+}
+
+func (l *chartLoader) loadDependency(dir string, dependency *chart.Dependency, lock *chart.Lock) (*chart.Chart, error) {
+	at := func() manifest.Position { return chartLine(dir, dependency.Name) }
+	if path, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
+		subchart, err := l.load(join(dir, path))
+		if fault, ok := errors.AsType[*manifest.Error](err); ok && fault.Line == 0 {
+			return nil, manifest.Errorf(at(), "%s: %w", dependency.Repository, fault.Cause)
+		}
+		return subchart, err
+	}
+	subchart, err := l.loadRemote(dependency.Repository, dependency.Name, lockedVersion(dependency, lock), chartFile(dir))
+	if err != nil {
+		// The values may switch it off, and then it is not needed.
+		subchart = &chart.Chart{Metadata: &chart.Metadata{Version: "0.0.0"}, Raw: []*common.File{{}}}
+		l.absent[identity(subchart)] = &manifest.Error{Position: at(), Cause: err}
+	}
+	// A local folder stands in for the chart, whichever version it holds.
+	subchart.Metadata.Name, dependency.Version = dependency.Name, subchart.Metadata.Version
+	return subchart, nil
+}
+
+func lockedVersion(dependency *chart.Dependency, lock *chart.Lock) string {
+	if lock != nil {
+		for _, locked := range lock.Dependencies {
+			if locked != nil && locked.Name == dependency.Name && chartutil.IsCompatibleRange(dependency.Version, locked.Version) {
+				return locked.Version
+			}
+		}
+	}
+	return dependency.Version
+}
+
+// loadRemote loads a chart of a repository from its local folder, or else
+// through Fetch. The objects of a fetched chart are placed in the file namedIn.
+func (l *chartLoader) loadRemote(repository, name, version, namedIn string) (*chart.Chart, error) {
+	if repository == "" {
+		return nil, fmt.Errorf("the chart %s is not in the charts folder", name)
+	}
+	if l.opts.ChartDir != nil {
+		if dir, ok := l.opts.ChartDir(repository, name); ok {
+			return l.load(dir)
+		}
+	}
+	if l.opts.Fetch == nil {
+		return nil, &RemoteError{URL: repository, Chart: name}
+	}
+	content, err := l.fetched.get(repository+" "+name+" "+version, func() (*chartFiles, error) {
+		data, err := l.opts.Fetch(repository, name, version)
+		if err != nil {
+			return nil, err
+		}
+		return unpackChart(data)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return l.assemble(content, namedIn)
+}
+
+// subchartDir returns the folder or archive of a chart in dir/charts.
+func subchartDir(dir string, subchart *chart.Chart) string {
+	for _, name := range []string{subchart.Name(), subchart.Name() + "-" + subchart.Metadata.Version + ".tgz"} {
+		if path := filepath.Join(dir, "charts", name); IsChart(path) || isFile(path) {
+			return path
+		}
+	}
+	return chartFile(dir)
+}
+
+// chartFile returns the Chart.yaml in a folder, and an archive as it is.
+func chartFile(dir string) string {
+	if isDir(dir) {
+		return filepath.Join(dir, "Chart.yaml")
+	}
+	return dir
+}
+
+// chartLine returns the line of dir's Chart.yaml that holds word, or else the first.
+func chartLine(dir, word string) manifest.Position {
+	if !isDir(dir) {
+		return fileAt(dir)
+	}
+	file := filepath.Join(dir, "Chart.yaml")
+	text, _ := manifest.ReadBytes(file) // Without it, the first line will do.
+	return locateWord(file, text, word)
+}
+
+// dropRemoteSchema drops a values schema that refers to other documents,
+// which Helm would download or read from anywhere on the disk.
+func dropRemoteSchema(c *chart.Chart) {
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.Schema))
+	if err != nil {
+		return
+	}
+	const name = "file:///values.schema.json"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	if err = compiler.AddResource(name, document); err == nil {
+		_, err = compiler.Compile(name)
+	}
+	if err != nil {
+		c.Schema = nil
+	}
+}

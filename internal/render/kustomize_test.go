@@ -1,0 +1,94 @@
+package render_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/truce-gitops/truce/internal/render"
+)
+
+var overlays = `
+-- base/kustomization.yaml --
+resources: [services.yaml]
+configMapGenerator:
+- name: settings
+  envs: [settings.env]
+-- base/settings.env --
+colour=blue
+-- base/services.yaml --
+# The stable one.
+` + service("web") + `---
+` + service("web-canary") + `spec:
+  selector:
+    app: web
+-- extra/kustomization.yaml --
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [metrics.yaml]
+-- extra/metrics.yaml --
+` + service("metrics") + `
+-- prod/kustomization.yaml --
+namespace: shop
+nameSuffix: -canary
+resources: [../base]
+components: [../extra]
+patches:
+- path: patch.yaml
+-- prod/patch.yaml --
+` + service("web") + `spec:
+  type: NodePort
+`
+
+func TestKustomizeTracesObjectsToTheirSource(t *testing.T) {
+	result, err := checkout(t, overlays).Kustomize("prod", render.KustomizeOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"ConfigMap shop/settings-canary-747dfcb89d base/kustomization.yaml:3",
+		"Service shop/metrics-canary extra/metrics.yaml:1 *",
+		"Service shop/web-canary base/services.yaml:2 *",
+		"Service shop/web-canary-canary base/services.yaml:7 *",
+	}, places(result.Objects))
+	assert.Equal(t, "NodePort", field(t, result.Objects[2], "spec", "type"))
+	assert.Equal(t, "web-canary", result.Objects[3].SourceName)
+	assert.Equal(t, 13, result.Objects[3].Locate("spec", "selector", "app").Line)
+	assert.Equal(t, []string{
+		"base", "base/kustomization.yaml", "base/services.yaml", "base/settings.env",
+		"extra", "extra/kustomization.yaml", "extra/metrics.yaml",
+		"prod", "prod/kustomization.yaml", "prod/patch.yaml",
+	}, result.Inputs)
+}
+
+func TestKustomizeOptionsDoNotOutliveTheirBuild(t *testing.T) {
+	r := checkout(t, overlays)
+	result, err := r.Kustomize("base", render.KustomizeOptions{
+		Edit: func(k *types.Kustomization) error {
+			k.Resources[0], k.ConfigMapGenerator, k.NamePrefix = "../extra/metrics.yaml", nil, "eu-"
+			return nil
+		},
+		Finish: func(built resmap.ResMap) error { return built.GetByIndex(0).SetNamespace("late") },
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Service late/eu-metrics extra/metrics.yaml:1 *"}, places(result.Objects))
+
+	result, err = r.Kustomize(".", render.KustomizeOptions{Kustomization: []byte("resources: [base]")})
+	require.NoError(t, err)
+	assert.Len(t, result.Objects, 3)
+	assert.NoFileExists(t, "kustomization.yaml")
+}
+
+func TestPostRenderKeepsPositions(t *testing.T) {
+	r := checkout(t, "-- shop/Chart.yaml --\n"+chartYAML+"-- shop/templates/web.yaml --\n"+service("{{ .Release.Name }}"))
+	result, err := r.Helm("shop", render.HelmOptions{ReleaseName: "web"})
+	require.NoError(t, err)
+	objects, err := r.PostRender(result.Objects, types.Kustomization{Patches: []types.Patch{{Patch: service("web") + "spec: {type: NodePort}"}}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Service web shop/templates/web.yaml:2"}, places(objects))
+	assert.Equal(t, "NodePort", field(t, objects[0], "spec", "type"))
+
+	_, err = r.PostRender(result.Objects, types.Kustomization{Patches: []types.Patch{{Patch: service("other")}}})
+	assert.ErrorContains(t, err, "post-renderer: ")
+}

@@ -1,0 +1,202 @@
+package render
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/parallel"
+)
+
+// PathOptions say how Paths reads.
+type PathOptions struct {
+	// Stdin is read for the path "-".
+	Stdin io.Reader
+	// Helm applies to every chart. Its versions also apply to helmCharts.
+	Helm HelmOptions
+	// Warn is told of each file or folder that was passed over although it
+	// may hold manifests. It may be nil.
+	Warn func(error)
+}
+
+// Paths returns the objects of one app: the given files, standard input for
+// "-", and directories. A directory with a kustomization or a Chart.yaml is
+// rendered. Any other is read recursively, rendering such directories within it.
+func (r *Renderer) Paths(paths []string, opts PathOptions) ([]manifest.Object, error) {
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if opts.Warn == nil {
+		opts.Warn = func(error) {}
+	}
+	reader := pathReader{r, opts, map[string]bool{}}
+	var objects []manifest.Object
+	for _, path := range paths {
+		more, err := reader.read(path)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, more...)
+	}
+	return objects, nil
+}
+
+type pathReader struct {
+	*Renderer
+	PathOptions
+	// done holds what was read or rendered, so that paths may overlap.
+	done map[string]bool
+}
+
+// first reports whether path is new, and notes it.
+func (r pathReader) first(path string) bool {
+	seen := r.done[path]
+	r.done[path] = true
+	return !seen
+}
+
+func (r pathReader) read(path string) ([]manifest.Object, error) {
+	parse := manifest.Options{Keep: r.opts.Keep}
+	if path == "-" {
+		if !r.first(path) {
+			return nil, nil
+		}
+		return manifest.Read(manifest.Stdin, r.Stdin, parse)
+	}
+	path = manifest.Relative(path)
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, manifest.FileError(path, err)
+	}
+	if !info.IsDir() && isMarker(path) {
+		path = filepath.Dir(path)
+	}
+	switch {
+	case !r.first(path):
+		return nil, nil
+	case IsChart(path) || KustomizationFile(path) != "":
+		result, err := r.render(path)
+		return result.Objects, err
+	case info.IsDir():
+		return r.readTree(path)
+	}
+	return manifest.ReadFile(path, parse)
+}
+
+// isMarker reports whether file makes its directory one to render.
+func isMarker(file string) bool {
+	name := filepath.Base(file)
+	return name == "Chart.yaml" || slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
+}
+
+// render prefers the kustomization in a directory that has both, as Argo CD does.
+func (r pathReader) render(dir string) (Result, error) {
+	if KustomizationFile(dir) != "" {
+		return r.Kustomize(dir, KustomizeOptions{KubeVersion: r.PathOptions.Helm.KubeVersion, APIVersions: r.PathOptions.Helm.APIVersions})
+	}
+	result, err := r.Renderer.Helm(dir, r.PathOptions.Helm)
+	if err == nil && r.PathOptions.Helm.Namespace == "" {
+		r.forgetReleaseNamespace(dir, result.Objects)
+	}
+	return result, err
+}
+
+// forgetReleaseNamespace takes the namespace off the objects that only have
+// Helm's stand-in for an unknown one. A rule for "default" would match nothing.
+func (r pathReader) forgetReleaseNamespace(dir string, objects []manifest.Object) {
+	if !slices.ContainsFunc(objects, func(object manifest.Object) bool { return object.GetNamespace() == defaultNamespace }) {
+		return
+	}
+	elsewhere := r.PathOptions.Helm
+	elsewhere.Namespace = "elsewhere"
+	moved, err := r.Renderer.Helm(dir, elsewhere)
+	if err != nil || len(moved.Objects) != len(objects) {
+		return
+	}
+	for i, object := range objects {
+		if object.GetNamespace() == defaultNamespace && moved.Objects[i].GetNamespace() == elsewhere.Namespace {
+			object.SetNamespace("")
+		}
+	}
+}
+
+func (r pathReader) readTree(dir string) ([]manifest.Object, error) {
+	files, err := manifest.Find(dir)
+	if err != nil {
+		return nil, err
+	}
+	objects, used := r.renderNested(files)
+	files = slices.DeleteFunc(files, func(file string) bool { return isMarker(file) || r.covers(used, file) || !r.first(file) })
+	for _, file := range manifest.ReadFiles(files, manifest.Options{Keep: r.opts.Keep}) {
+		if errors.Is(file.Err, manifest.ErrNotManifest) {
+			r.Warn(fmt.Errorf("skipped %w", file.Err))
+		} else if file.Err != nil {
+			return nil, file.Err
+		}
+		objects = append(objects, file.Objects...)
+	}
+	return objects, nil
+}
+
+// covers reports whether path is among the inputs of a render.
+func (r pathReader) covers(inputs map[string]bool, path string) bool {
+	if len(inputs) == 0 {
+		return false
+	}
+	resolved, err := r.resolve(path)
+	return err == nil && inputs[manifest.Relative(resolved)]
+}
+
+// renderNested renders the charts and kustomizations among files that no other
+// one includes. It returns their objects and all inputs that they account for.
+func (r pathReader) renderNested(files []string) ([]manifest.Object, map[string]bool) {
+	var dirs []string
+	for _, file := range files {
+		if isMarker(file) && !r.isComponent(filepath.Dir(file)) {
+			dirs = append(dirs, filepath.Dir(file))
+		}
+	}
+	dirs = slices.Compact(dirs)
+	results, errs := make([]Result, len(dirs)), make([]error, len(dirs))
+	parallel.Each(len(dirs), func(i int) { results[i], errs[i] = r.render(dirs[i]) })
+
+	used, included := map[string]bool{}, map[string]bool{}
+	for i, result := range results {
+		// The files of a kustomization that fails are still worth reading.
+		if errs[i] != nil && !IsChart(dirs[i]) {
+			continue
+		}
+		own, _ := r.resolve(dirs[i]) // It was just rendered.
+		for _, input := range result.Inputs {
+			used[input] = true
+			included[input] = included[input] || input != manifest.Relative(own) && errs[i] == nil
+		}
+	}
+	var objects []manifest.Object
+	for i, dir := range dirs {
+		switch {
+		case r.covers(included, dir) || !r.first(dir):
+		case errs[i] != nil:
+			r.Warn(fmt.Errorf("did not render %s: %w", dir, errs[i]))
+		default:
+			objects = append(objects, results[i].Objects...)
+		}
+	}
+	return objects, used
+}
+
+func (r pathReader) isComponent(dir string) bool {
+	resolved, err := r.Confine(dir)
+	if err != nil {
+		return false
+	}
+	k, err := r.kustomizationIn(resolved)
+	return err == nil && k.Kind == types.ComponentKind
+}

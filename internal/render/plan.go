@@ -1,0 +1,187 @@
+package render
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+)
+
+// maxKustomizations bounds the bases and components of one build, counting
+// each use: a few that include each other twice multiply without end.
+const maxKustomizations = 10_000
+
+// plan is a walk over a kustomization and all that it includes, made before
+// Kustomize runs. It refuses what would need the network or a program, applies
+// the limits on input, places errors at a line, and notes where objects come from.
+type plan struct {
+	*Renderer
+	KustomizeOptions
+
+	// files stand in for the disk; nil hides a file. dirs are known directories.
+	files map[string][]byte
+	dirs  map[string]bool
+
+	inputs       inputSet
+	visited      []*kustomization
+	open         []string
+	customSchema bool
+}
+
+func (r *Renderer) newPlan(opts KustomizeOptions) *plan {
+	return &plan{Renderer: r, KustomizeOptions: opts, files: map[string][]byte{}, dirs: map[string]bool{}, inputs: inputSet{}}
+}
+
+// walk plans k and returns its objects as far as they can be foreseen. A
+// component adds to those that were gathered before it. Charts that name no
+// namespace take the inherited one.
+func (p *plan) walk(k *kustomization, gathered []origin, inherited string) ([]origin, error) {
+	p.dirs[k.dir()], p.inputs[k.dir()], p.inputs[k.path] = true, true, true
+	p.visited = append(p.visited, k)
+	p.open = append(p.open, k.dir())
+	defer func() { p.open = p.open[:len(p.open)-1] }()
+	p.customSchema = p.customSchema || len(k.OpenAPI) > 0
+	if k.Namespace != "" {
+		inherited = k.Namespace
+	}
+
+	served := k.Kustomization
+	var err error
+	if served.Resources, gathered, err = p.include(k, k.Resources, gathered, inherited); err != nil {
+		return nil, err
+	}
+	gathered = append(gathered, generatedBy(k)...)
+	if gathered, err = p.inflateCharts(k, &served, gathered, inherited); err != nil {
+		return nil, err
+	}
+	if served.Components, gathered, err = p.include(k, k.Components, gathered, inherited); err != nil {
+		return nil, err
+	}
+	if err := p.checkReferences(k); err != nil {
+		return nil, err
+	}
+	rename(gathered, &k.Kustomization)
+	return gathered, p.serve(k, served)
+}
+
+// serve makes content the only kustomization in k's directory.
+func (p *plan) serve(k *kustomization, content types.Kustomization) error {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		p.files[filepath.Join(k.dir(), name)] = nil
+	}
+	var err error
+	p.files[k.path], err = json.Marshal(content)
+	return err
+}
+
+// include plans resources or components, and returns the entries with each
+// remote one replaced by its local folder.
+func (p *plan) include(k *kustomization, entries []string, gathered []origin, namespace string) ([]string, []origin, error) {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		var err error
+		if entries[i], err = p.localEntry(k.dir(), entry); err == nil {
+			gathered, err = p.includePath(join(k.dir(), entries[i]), gathered, namespace)
+		}
+		if err != nil {
+			return nil, nil, k.blame(entry, err)
+		}
+	}
+	return entries, gathered, nil
+}
+
+func (p *plan) includePath(path string, gathered []origin, namespace string) ([]origin, error) {
+	resolved, err := p.Confine(path)
+	if err != nil {
+		return nil, err
+	}
+	if !isDir(resolved) {
+		file, err := p.resourceFile(resolved)
+		if err != nil {
+			return nil, err
+		}
+		p.files[path] = file.text
+		return appendOrigins(gathered, file.objects), nil
+	}
+	switch {
+	case slices.Contains(p.open, resolved):
+		return nil, manifest.Errorf(fileAt(path), "includes itself")
+	case len(p.visited) >= maxKustomizations:
+		return nil, manifest.Errorf(fileAt(path), "the build includes more than the limit of %d kustomizations", maxKustomizations)
+	}
+	p.inputs[resolved] = true
+	k, err := p.kustomizationIn(resolved)
+	if err != nil {
+		return nil, err
+	}
+	if k.Kind == types.ComponentKind {
+		return p.walk(k, gathered, namespace)
+	}
+	own, err := p.walk(k, nil, namespace)
+	return append(gathered, own...), err
+}
+
+// blame places err at the line of k that names entry, unless it has a line.
+func (k *kustomization) blame(entry string, err error) error {
+	fault, ok := errors.AsType[*manifest.Error](err)
+	switch {
+	case !ok:
+		return &manifest.Error{Position: k.locate(entry), Cause: err}
+	case fault.Line == 0:
+		return &manifest.Error{Position: k.locate(entry), Cause: fmt.Errorf("%s: %w", entry, fault.Cause)}
+	}
+	return err
+}
+
+// resourceFile is a file that a kustomization lists under resources.
+type resourceFile struct {
+	text []byte
+	// objects hold only what names them.
+	objects []manifest.Object
+}
+
+func (p *plan) resourceFile(path string) (*resourceFile, error) {
+	p.inputs[path] = true
+	return p.resources.get(path, func() (*resourceFile, error) {
+		text, err := p.readText(path)
+		if err != nil {
+			return nil, err
+		}
+		objects, err := manifest.Parse(manifest.Relative(path), text, manifest.Options{Keep: p.opts.Keep})
+		for i, object := range objects {
+			objects[i].Unstructured = manifest.Options{Keep: keepNone}.Shrink(object).Unstructured
+		}
+		return &resourceFile{text, objects}, err
+	})
+}
+
+func keepNone(_, _ string) bool { return false }
+
+// read is ReadFile, noting the file as an input.
+func (p *plan) read(path string) ([]byte, error) {
+	data, err := p.ReadFile(path)
+	if err == nil {
+		resolved, _ := p.resolve(path) // ReadFile has resolved it.
+		p.inputs[resolved] = true
+	}
+	return data, err
+}
+
+// readText returns a file as UTF-8, and never as nil.
+func (p *plan) readText(path string) ([]byte, error) {
+	data, err := p.read(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := manifest.DecodeText(manifest.Relative(path), data)
+	if text == nil {
+		text = []byte{}
+	}
+	return text, err
+}

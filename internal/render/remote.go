@@ -1,0 +1,78 @@
+package render
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	// gitURL matches every spelling for which Kustomize would run git.
+	gitURL      = regexp.MustCompile(`(?i)^(git::|(ssh|https?|file)://|[a-z][a-z0-9-]*@|github\.com[/:])`)
+	credentials = regexp.MustCompile(`(?i)(https?|oci)://[^/\s]*@`)
+)
+
+// isDownload reports whether Kustomize would fetch entry over HTTP.
+func isDownload(entry string) bool {
+	parsed, err := url.Parse(entry)
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+// isRemote reports whether Kustomize could fetch or clone entry. It would do so
+// even for a local file like "app@v2/x.yaml", should that fail to parse.
+func isRemote(entry string) bool {
+	return isDownload(entry) || gitURL.MatchString(entry)
+}
+
+func withoutCredentials(text string) string {
+	return credentials.ReplaceAllString(text, "$1://")
+}
+
+// localEntry returns an entry of resources or components in a spelling that
+// Kustomize takes for a local path.
+func (r *Renderer) localEntry(dir, entry string) (string, error) {
+	if !isRemote(entry) {
+		return entry, nil
+	}
+	if isFile(join(dir, entry)) {
+		return "./" + entry, nil
+	}
+	if r.opts.RepositoryDir != nil {
+		repository, path := splitGitURL(entry)
+		if local, ok := r.opts.RepositoryDir(repository); ok {
+			resolved, err := r.Confine(filepath.Join(local, path))
+			if err != nil {
+				return "", err
+			}
+			relative, err := filepath.Rel(dir, resolved)
+			return "./" + relative, err
+		}
+	}
+	return "", &RemoteError{URL: entry}
+}
+
+// splitGitURL cuts a remote base into its repository and the path within.
+func splitGitURL(entry string) (repository, path string) {
+	entry, _, _ = strings.Cut(strings.TrimPrefix(entry, "git::"), "?")
+	scheme, rest, ok := strings.Cut(entry, "://")
+	if ok {
+		scheme += "://"
+	} else {
+		scheme, rest = "", entry
+	}
+	if repository, path, ok := strings.Cut(rest, "//"); ok {
+		return scheme + repository, path
+	}
+	if repository, path, ok := strings.Cut(rest, ".git/"); ok {
+		return scheme + repository + ".git", path
+	}
+	segments := 3 // host/owner/name
+	if host, _, _ := strings.Cut(rest, "/"); scheme == "" && strings.Contains(host, ":") {
+		segments = 2 // host:owner/name
+	}
+	if parts := strings.SplitN(rest, "/", segments+1); len(parts) > segments {
+		return scheme + strings.Join(parts[:segments], "/"), parts[segments]
+	}
+	return entry, ""
+}

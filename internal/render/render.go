@@ -1,0 +1,94 @@
+// Package render builds Kustomize and Helm directories in-process. It reads
+// only inside the directories that it is given, opens no connection and starts
+// no program.
+package render
+
+import (
+	"io"
+	"log"
+	"os"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+)
+
+// Options configure a Renderer.
+type Options struct {
+	// Roots are the directories that builds may read. A path or symbolic link
+	// that leads outside all of them is an error.
+	Roots []string
+	// Keep selects the kinds that are needed whole, as in manifest.Options.
+	Keep func(group, kind string) bool
+	// ChartDir returns a local folder for a chart of a remote repository. It may be nil.
+	ChartDir func(repository, name string) (dir string, ok bool)
+	// Fetch returns the archive of a remote chart that has no local folder. The
+	// version is that of Chart.lock, or else a constraint. With no Fetch, such a
+	// chart is a *RemoteError.
+	Fetch func(repository, name, version string) ([]byte, error)
+	// RepositoryDir returns a local folder for a remote Git repository. It may be nil.
+	RepositoryDir func(url string) (dir string, ok bool)
+}
+
+// Renderer renders apps, and reads each file that they share only once. It is
+// safe for concurrent use.
+type Renderer struct {
+	opts  Options
+	roots []string
+
+	resolved       memo[string]
+	resources      memo[*resourceFile]
+	kustomizations memo[*kustomization]
+	charts         memo[*chartFiles]
+	fetched        memo[*chartFiles]
+}
+
+// New returns a Renderer. Roots that do not exist are left out.
+func New(opts Options) *Renderer {
+	r := &Renderer{opts: opts}
+	for _, root := range opts.Roots {
+		if resolved, err := manifest.Resolve(root); err == nil {
+			r.roots = append(r.roots, resolved)
+		}
+	}
+	return r
+}
+
+// Result is a rendered app.
+type Result struct {
+	Objects []manifest.Object
+	// Inputs are the files that were read and the directories of the bases,
+	// components and charts, sorted and relative to the working directory.
+	// After an error they are those that were reached.
+	Inputs []string
+}
+
+// RemoteError is the cause of a render that would need the network.
+type RemoteError struct {
+	// URL is the remote base or file, or the repository of Chart.
+	URL string
+	// Chart is empty unless a chart is missing.
+	Chart string
+}
+
+func (e *RemoteError) Error() string {
+	url := withoutCredentials(e.URL)
+	if e.Chart != "" {
+		return "chart " + e.Chart + " is in the remote repository " + url + ", and truce does not use the network"
+	}
+	return url + " is remote, and truce does not use the network"
+}
+
+// MuteLibraries discards what Kustomize and Helm print by themselves, and
+// returns the real standard error. Their warnings repeat for each app, and
+// Helm's quote values. It affects the whole process, so only main may call it.
+func MuteLibraries() *os.File {
+	stderr := os.Stderr
+	log.SetOutput(io.Discard)
+	if null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
+		os.Stderr = null
+	}
+	return stderr
+}
+
+func (r *Renderer) shrink(object manifest.Object) manifest.Object {
+	return manifest.Options{Keep: r.opts.Keep}.Shrink(object)
+}
