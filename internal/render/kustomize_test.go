@@ -47,7 +47,7 @@ func TestKustomizeTracesObjectsToTheirSource(t *testing.T) {
 	result, err := checkout(t, overlays).Kustomize("prod", render.KustomizeOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"ConfigMap shop/settings-canary-747dfcb89d base/kustomization.yaml:3",
+		"ConfigMap shop/settings-canary-6g6gd9868f base/kustomization.yaml:3",
 		"Service shop/metrics-canary extra/metrics.yaml:1 *",
 		"Service shop/web-canary base/services.yaml:2 *",
 		"Service shop/web-canary-canary base/services.yaml:7 *",
