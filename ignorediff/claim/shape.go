@@ -50,8 +50,11 @@ type Shape struct {
 	// Path ends in a list for Prepend and Append, and in a map key otherwise.
 	Path []Step
 	// Weight marks traffic shares, which make sense only together with the
-	// others in their list.
+	// others in their list, or outside a list with the others in their object.
 	Weight bool
+	// Removes is set when Rollouts also deletes the key, so that its absence
+	// from the live object is a value too.
+	Removes bool
 }
 
 // Inserts reports whether the Shape adds list items.
@@ -73,6 +76,8 @@ type Step struct {
 	Key string
 	// Traits tell the items apart when the key holds a list.
 	Traits []Trait
+	// MaxItems is the longest list that the API accepts, or 0 for no limit.
+	MaxItems int
 	// Atomic marks a map that server-side apply replaces whole.
 	Atomic bool
 }

@@ -32,7 +32,29 @@ type Finding struct {
 	Object claim.Ref `json:"object"`
 	// Rollouts are those whose releases are at risk.
 	Rollouts []claim.Ref `json:"-"`
+	// Place is where the remedy goes, for those who know the files.
+	Place Place `json:"-"`
 }
+
+// Place is a field of one of the objects that a finding involves.
+type Place struct {
+	In Holder
+	// Path holds map keys and list indexes. The field need not exist yet.
+	Path []any
+}
+
+// Holder says which object a Place is in.
+type Holder int
+
+// The holders.
+const (
+	// InObject is the finding's Object.
+	InObject Holder = iota
+	// InApp is the Application, Kustomization or HelmRelease.
+	InApp
+	// InSettings is argocd-cm. The Path is the one key of its data.
+	InSettings
+)
 
 // New returns a finding with the severity that belongs to its id.
 func New(id ID, object claim.Ref, message, remedy string) Finding {

@@ -1,0 +1,80 @@
+package router
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var alb = router{name: "ALB", key: "alb", shapes: []*claim.Shape{albAnnotation, albPaths}, claim: claimALB}
+
+const albBookkeeping = "rollouts.argoproj.io/managed-alb-annotations"
+
+var (
+	ingressKind   = kind("networking.k8s.io", "Ingress", "ingresses")
+	albService    = trait("service", "backend.service.name")
+	albAnnotation = shape(ingressKind, "annotations", claim.AddKey, keys("metadata", "annotations"), userKey)
+	albPaths      = shape(ingressKind, "paths", claim.Prepend, keys("spec"), list("rules", trait("host", "host")), keys("http"), list("paths", albService))
+)
+
+type albSettings struct {
+	Ingress          string   `json:"ingress"`
+	Ingresses        []string `json:"ingresses"`
+	RootService      string   `json:"rootService"`
+	AnnotationPrefix string   `json:"annotationPrefix"`
+}
+
+func claimALB(r *reading, at settings) error {
+	var config albSettings
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	config.AnnotationPrefix = cmp.Or(config.AnnotationPrefix, "alb.ingress.kubernetes.io")
+	r.serve(config.RootService)
+	config.claimIngress(r, r.refer(ingressKind, config.Ingress, at.at("ingress")))
+	for i, name := range config.Ingresses {
+		config.claimIngress(r, r.refer(ingressKind, name, at.at("ingresses", i)))
+	}
+	return nil
+}
+
+func (c albSettings) claimIngress(r *reading, target object) {
+	action := c.AnnotationPrefix + "/actions." + cmp.Or(c.RootService, r.canary.StableService)
+	r.claim(target, "shifts traffic by the forward action", "the load balancer falls back to Git's action, or has none",
+		claim.Write{Field: albAnnotation.Keyed(action), Resting: albForward(r, 0), Midway: albForward(r, canaryWeight)},
+		claim.Write{Field: albAnnotation.Keyed(albBookkeeping), Resting: fmt.Sprintf("{%q:[%q]}", r.Ref.Name, action)},
+	)
+	if tree.Has(target.content(), "metadata", "annotations", action) {
+		r.report(finding.RouterConflict, target.ref,
+			fmt.Sprintf("%s overwrites the annotation %s whole, so what Git puts there, such as stickiness, is lost.", r.Ref, action),
+			"Remove the annotation from Git. For stickiness, set the Rollout's alb.stickinessConfig.")
+	}
+
+	var routes []claim.Write
+	for _, route := range r.headerRoutes() {
+		path := nested(map[string]any{"name": route, "port": nested("use-annotation", "name")}, "backend", "service")
+		path["path"], path["pathType"] = "/*", "ImplementationSpecific"
+		routes = append(routes,
+			claim.Write{Field: albPaths.At(every, albService.Is(route)), Midway: path},
+			claim.Write{Field: albAnnotation.Keyed(c.AnnotationPrefix + "/actions." + route), Midway: albForward(r, fullWeight)},
+			claim.Write{Field: albAnnotation.Keyed(c.AnnotationPrefix + "/conditions." + route), Midway: `[{"field":"http-header"}]`},
+		)
+	}
+	r.claim(target, "inserts header routes", routeIsLost, routes...)
+}
+
+// albForward returns a sample of the action that gives the canary this weight.
+func albForward(r *reading, weight int64) string {
+	type group struct {
+		ServiceName string
+		Weight      int64
+	}
+	groups := []group{{r.canary.CanaryService, weight}, {r.canary.StableService, fullWeight - weight}}
+	// Strings and integers always encode.
+	action, _ := json.Marshal(map[string]any{"Type": "forward", "ForwardConfig": nested(groups, "TargetGroups")})
+	return string(action)
+}

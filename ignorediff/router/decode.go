@@ -1,0 +1,138 @@
+package router
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// FieldError reports a field of a Rollout that the controller could not use.
+type FieldError struct {
+	Rollout claim.Ref
+	Object  *unstructured.Unstructured
+	// Path leads to the field, as map keys and list indexes.
+	Path  []any
+	Cause string
+}
+
+func (e *FieldError) Error() string {
+	return fmt.Sprintf("%s: %s %s", e.Rollout, tree.Dotted(e.Path), e.Cause)
+}
+
+// settings is a part of a Rollout, not yet decoded.
+type settings struct {
+	rollout *Rollout
+	path    tree.Path
+}
+
+func (s settings) at(more ...any) settings { return settings{s.rollout, tree.Join(s.path, more...)} }
+
+func (s settings) value() any {
+	value, _ := tree.Get(s.rollout.Object.Object, s.path...)
+	return value
+}
+
+func (s settings) fail(format string, args ...any) error {
+	return &FieldError{s.rollout.Ref, s.rollout.Object, s.path, fmt.Sprintf(format, args...)}
+}
+
+// decode fills the struct that into points to. Like the controller, it passes
+// over fields that it does not know.
+func (s settings) decode(into any) error {
+	if convert(s.value(), into) == nil {
+		return nil
+	}
+	return s.blame(reflect.TypeOf(into))
+}
+
+func convert(value, into any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// blame finds the innermost field that does not decode. The errors of
+// encoding/json leave out list indexes, so they lead to no line.
+func (s settings) blame(want reflect.Type) error {
+	for want.Kind() == reflect.Pointer {
+		want = want.Elem()
+	}
+	for child, childType := range s.children(want) {
+		if convert(child.value(), reflect.New(childType).Interface()) != nil {
+			return child.blame(childType)
+		}
+	}
+	return s.fail("is %s, want %s", describeValue(s.value()), describeType(want))
+}
+
+func (s settings) children(want reflect.Type) func(yield func(settings, reflect.Type) bool) {
+	return func(yield func(settings, reflect.Type) bool) {
+		switch value := s.value().(type) {
+		case []any:
+			for i := 0; want.Kind() == reflect.Slice && i < len(value) && yield(s.at(i), want.Elem()); {
+				i++
+			}
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(value)) {
+				if childType := typeOfKey(want, key); childType != nil && !yield(s.at(key), childType) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func typeOfKey(parent reflect.Type, key string) reflect.Type {
+	switch parent.Kind() {
+	case reflect.Map:
+		return parent.Elem()
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(parent) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); strings.EqualFold(name, key) {
+				return field.Type
+			}
+		}
+	}
+	return nil
+}
+
+func describeValue(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return "a map"
+	case []any:
+		return "a list"
+	case string:
+		return fmt.Sprintf("the string %q", value)
+	}
+	return fmt.Sprint(value)
+}
+
+func describeType(want reflect.Type) string {
+	if want == reflect.TypeFor[intstr.IntOrString]() {
+		return "an integer or a string"
+	}
+	switch want.Kind() {
+	case reflect.Struct, reflect.Map:
+		return "a map"
+	case reflect.Slice:
+		return "a list"
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	default:
+		return "an integer"
+	}
+}

@@ -1,0 +1,180 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var gatewayAPI = router{
+	name: "Gateway API", key: "argoproj-labs/gatewayAPI", plugin: true, claim: claimGatewayAPI,
+	shapes: slices.Concat(gatewayHTTP.shapes(), gatewayGRPC.shapes(), gatewayTCP.shapes(), gatewayTLS.shapes()),
+}
+
+const gatewayGroup = "gateway.networking.k8s.io"
+
+var (
+	gatewayBackends = trait("backend", "backendRefs.[].name")
+	gatewayRules    = slices.Concat(keys("spec"), cappedList("rules", 16, byName, gatewayBackends))
+	gatewayTargets  = slices.Concat(gatewayRules, cappedList("backendRefs", 16, byName))
+
+	gatewayHTTP = newGatewayRoute("http", "HTTPRoute", "v1").withHeaderRules().withExperiments()
+	gatewayGRPC = newGatewayRoute("grpc", "GRPCRoute", "v1").withHeaderRules()
+	gatewayTCP  = newGatewayRoute("tcp", "TCPRoute", "v1alpha2")
+	gatewayTLS  = newGatewayRoute("tls", "TLSRoute", "v1alpha2")
+)
+
+// gatewayRoute is one kind of route. A shape is nil where the plugin lacks the feature.
+type gatewayRoute struct {
+	// prefix starts its three settings: httpRoute, httpRoutes, httpRouteSelector.
+	prefix, version                          string
+	kind                                     claim.Kind
+	weights, label, headerRules, experiments *claim.Shape
+}
+
+func newGatewayRoute(prefix, name, version string) gatewayRoute {
+	kind := kind(gatewayGroup, name, prefix+"routes")
+	return gatewayRoute{
+		prefix: prefix, version: version, kind: kind,
+		weights: weightShape(kind, "weights", gatewayTargets),
+		label:   removable(shape(kind, "labels", claim.AddKey, keys("metadata", "labels"), userKey)),
+	}
+}
+
+func (g gatewayRoute) withHeaderRules() gatewayRoute {
+	g.headerRules = shape(g.kind, "rules", claim.Append, gatewayRules)
+	return g
+}
+
+func (g gatewayRoute) withExperiments() gatewayRoute {
+	g.experiments = shape(g.kind, "backends", claim.Append, gatewayTargets)
+	return g
+}
+
+func (g gatewayRoute) shapes() []*claim.Shape {
+	return slices.DeleteFunc([]*claim.Shape{g.weights, g.label, g.headerRules, g.experiments}, func(s *claim.Shape) bool { return s == nil })
+}
+
+type gatewaySettings struct {
+	Namespace              string `json:"namespace"`
+	DisableInProgressLabel bool   `json:"disableInProgressLabel"`
+	InProgressLabelKey     string `json:"inProgressLabelKey"`
+	InProgressLabelValue   string `json:"inProgressLabelValue"`
+}
+
+func claimGatewayAPI(r *reading, at settings) error {
+	var config gatewaySettings
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	config.Namespace = cmp.Or(config.Namespace, r.Ref.Namespace)
+	for _, route := range []gatewayRoute{gatewayHTTP, gatewayGRPC, gatewayTCP, gatewayTLS} {
+		targets, err := route.find(r, config.Namespace, at)
+		if err != nil {
+			return err
+		}
+		if len(targets) > 0 {
+			r.APIs = append(r.APIs, API{Router: "Gateway API", Group: gatewayGroup, Version: route.version})
+		}
+		for _, target := range targets {
+			route.claim(r, config, target)
+		}
+	}
+	return nil
+}
+
+type gatewayTarget struct {
+	object
+	useHeaderRoutes bool
+}
+
+// find returns the union of the routes given by name, by list and by selector.
+func (g gatewayRoute) find(r *reading, namespace string, at settings) ([]gatewayTarget, error) {
+	var (
+		name   string
+		listed []struct {
+			Name            string `json:"name"`
+			UseHeaderRoutes bool   `json:"useHeaderRoutes"`
+		}
+		selector *metav1.LabelSelector
+	)
+	nameAt, listAt, selectorAt := at.at(g.prefix+"Route"), at.at(g.prefix+"Routes"), at.at(g.prefix+"RouteSelector")
+	if err := cmp.Or(nameAt.decode(&name), listAt.decode(&listed), selectorAt.decode(&selector)); err != nil {
+		return nil, err
+	}
+	var targets []gatewayTarget
+	add := func(route object, useHeaderRoutes bool) {
+		if known := slices.IndexFunc(targets, func(t gatewayTarget) bool { return t.ref == route.ref }); known >= 0 {
+			targets[known].useHeaderRoutes = targets[known].useHeaderRoutes || useHeaderRoutes
+		} else if route.ref.Name != "" {
+			targets = append(targets, gatewayTarget{route, useHeaderRoutes})
+		}
+	}
+	add(r.referIn(g.kind, namespace, name, nameAt), true)
+	for i, route := range listed {
+		add(r.referIn(g.kind, namespace, route.Name, listAt.at(i, "name")), route.UseHeaderRoutes)
+	}
+	if selector != nil {
+		selected, err := r.selectIn(g.kind, namespace, selector, selectorAt)
+		if err != nil {
+			return nil, err
+		}
+		for _, route := range selected {
+			add(route, false)
+		}
+	}
+	return targets, nil
+}
+
+func (g gatewayRoute) claim(r *reading, config gatewaySettings, target gatewayTarget) {
+	stable, canary := r.canary.StableService, r.canary.CanaryService
+	weighted := every
+	if g.headerRules != nil && slices.ContainsFunc(tree.List(target.content(), "spec", "rules"), func(rule any) bool {
+		return slices.Equal(gatewayBackends.Values(rule), []string{canary})
+	}) {
+		// The plugin takes such a rule for a header route of its own.
+		weighted = gatewayBackends.Is(stable)
+		if target.useHeaderRoutes {
+			r.deletes(target.object, fmt.Sprintf("the rule whose only backend is %q", canary),
+				"Move that rule to another route, or list this route without useHeaderRoutes.")
+		}
+	}
+	writes := r.weigh(target.object, split{
+		stable:        g.weights.At(weighted, byName.Is(stable)),
+		canary:        g.weights.At(weighted, byName.Is(canary)),
+		omittedWeight: 1,
+	})
+	if !config.DisableInProgressLabel {
+		writes = append(writes, claim.Write{
+			Field:   g.label.Keyed(cmp.Or(config.InProgressLabelKey, "rollouts.argoproj.io/gatewayapi-canary")),
+			Resting: claim.Absent{},
+			Midway:  cmp.Or(config.InProgressLabelValue, "in-progress"),
+		})
+	}
+	r.claim(target.object, shiftsWeights, trafficSticks, writes...)
+
+	if g.headerRules != nil && target.useHeaderRoutes {
+		var rules []claim.Write
+		for _, name := range r.headerRoutes() {
+			// One rule is added for each weighted one: name, name-1, name-2.
+			rule := map[string]any{"name": name, "backendRefs": []any{nested(canary, "name")}}
+			rules = append(rules, claim.Write{Field: g.headerRules.At(byName.Like(regexp.QuoteMeta(name) + "(-[0-9]+)?")), Midway: rule})
+		}
+		r.claim(target.object, "appends header rules", routeIsLost, rules...)
+		r.reportManagedRoutesInGit(target.object, g.headerRules)
+	}
+	if g.experiments != nil {
+		var backends []claim.Write
+		for _, service := range r.experimentServices() {
+			backend := map[string]any{"name": service.name, "weight": canaryWeight}
+			backends = append(backends, claim.Write{Field: g.experiments.At(gatewayBackends.Is(stable, canary), service.match(byName)), Midway: backend})
+		}
+		r.claim(target.object, insertsExperiment, experimentStarves, backends...)
+	}
+}

@@ -1,0 +1,246 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var istio = router{
+	name: "Istio", key: "istio", claim: claimIstio,
+	shapes: []*claim.Shape{
+		istioHTTP.weights, istioTLS.weights, istioTCP.weights,
+		istioHTTP.destinations, istioTLS.destinations, istioTCP.destinations,
+		istioRoutes, istioSubsetHash, istioSubsets, istioManagedBy,
+	},
+}
+
+var (
+	istioVirtualService  = kind("networking.istio.io", "VirtualService", "virtualservices")
+	istioDestinationRule = kind("networking.istio.io", "DestinationRule", "destinationrules")
+
+	istioHost     = compared(trait("host", "destination.host"), claim.FirstLabel)
+	istioSubset   = trait("subset", "destination.subset")
+	istioPort     = compared(trait("port", "match.[].port"), claim.SameSet)
+	istioSNIHosts = compared(trait("sniHosts", "match.[].sniHosts.[]"), claim.SameSet)
+
+	istioHTTP = newIstioSection("http", byName)
+	istioTLS  = newIstioSection("tls", istioPort, istioSNIHosts)
+	istioTCP  = newIstioSection("tcp", istioPort)
+
+	istioRoutes     = shape(istioVirtualService, "http-routes", claim.Prepend, keys("spec"), list("http", byName))
+	istioSubsetHash = shape(istioDestinationRule, "subset-hashes", claim.AddKey, keys("spec"), list("subsets", byName), keys("labels", hashLabel))
+	istioSubsets    = shape(istioDestinationRule, "subsets", claim.Append, keys("spec"), list("subsets", byName))
+	istioManagedBy  = managedByShape(istioDestinationRule)
+)
+
+// istioSection is one of a VirtualService's lists of routes.
+type istioSection struct {
+	key                   string
+	weights, destinations *claim.Shape
+}
+
+func newIstioSection(key string, traits ...claim.Trait) istioSection {
+	path := slices.Concat(keys("spec"), list(key, traits...), list("route", istioHost, istioSubset))
+	return istioSection{
+		key:          key,
+		weights:      weightShape(istioVirtualService, key+"-weights", path),
+		destinations: shape(istioVirtualService, key+"-destinations", claim.Append, path),
+	}
+}
+
+type istioSettings struct {
+	VirtualService  *istioRouteList  `json:"virtualService"`
+	VirtualServices []istioRouteList `json:"virtualServices"`
+	DestinationRule struct {
+		Name                  string   `json:"name"`
+		StableSubsetName      string   `json:"stableSubsetName"`
+		CanarySubsetName      string   `json:"canarySubsetName"`
+		AdditionalSubsetNames []string `json:"additionalSubsetNames"`
+	} `json:"destinationRule"`
+}
+
+type istioRouteList struct {
+	Name      string           `json:"name"`
+	Routes    []string         `json:"routes"`
+	TLSRoutes []istioPortRoute `json:"tlsRoutes"`
+	TCPRoutes []istioPortRoute `json:"tcpRoutes"`
+}
+
+type istioPortRoute struct {
+	Port     int64    `json:"port"`
+	SNIHosts []string `json:"sniHosts"`
+}
+
+func (p istioPortRoute) port() claim.Match {
+	if p.Port == 0 {
+		return istioPort.Is()
+	}
+	return istioPort.Is(strconv.FormatInt(p.Port, 10))
+}
+
+func claimIstio(r *reading, at settings) error {
+	var config istioSettings
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	r.APIs = append(r.APIs, API{"Istio", istioVirtualService.Groups[0], "v1alpha3", "istio-api-version"})
+	if config.VirtualService != nil {
+		config.claimVirtualService(r, *config.VirtualService, at.at("virtualService", "name"))
+	}
+	for i, routes := range config.VirtualServices {
+		config.claimVirtualService(r, routes, at.at("virtualServices", i, "name"))
+	}
+	config.claimDestinationRule(r, at.at("destinationRule", "name"))
+	return nil
+}
+
+// splitIstioName reads "name.namespace", whose meaning changed in Rollouts 1.10.
+func splitIstioName(r *reading, dotted string) (namespace, name string) {
+	if r.version.AtLeast(1, 10) {
+		name = strings.TrimSuffix(dotted, ".cluster.local")
+		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+			name, namespace = name[:dot], name[dot+1:]
+		}
+	} else {
+		name, namespace, _ = strings.Cut(dotted, ".")
+		namespace, _, _ = strings.Cut(namespace, ".")
+	}
+	return cmp.Or(namespace, r.Ref.Namespace), name
+}
+
+// sides returns how the stable and the canary destination are recognised: by
+// host, by subset, or by either.
+func (c istioSettings) sides(r *reading) (sides [][2]claim.Match) {
+	stable, canary := r.canary.StableService, r.canary.CanaryService
+	if pingPong := r.canary.PingPong; pingPong != nil && stable == "" && canary == "" {
+		stable, canary = pingPong.PongService, pingPong.PingService
+	}
+	if stable != "" || canary != "" {
+		sides = append(sides, [2]claim.Match{istioHost.Is(stable), istioHost.Is(canary)})
+	}
+	if rule := c.DestinationRule; rule.Name != "" {
+		sides = append(sides, [2]claim.Match{istioSubset.Is(rule.StableSubsetName), istioSubset.Is(rule.CanarySubsetName)})
+	}
+	return sides
+}
+
+// selected returns the routes of a section that get weights. A section that the
+// Rollout does not list may hold only one route, and that one gets them.
+func (l istioRouteList) selected(section istioSection, target object) (routes []claim.Match) {
+	switch {
+	case section == istioHTTP && len(l.Routes) > 0:
+		return []claim.Match{byName.Is(l.Routes...)}
+	case section == istioTLS:
+		for _, route := range l.TLSRoutes {
+			routes = append(routes, slices.Concat(route.port(), istioSNIHosts.Is(route.SNIHosts...)))
+		}
+	case section == istioTCP:
+		for _, route := range l.TCPRoutes {
+			routes = append(routes, route.port())
+		}
+	}
+	assumed := !target.seen() && section == istioHTTP && len(l.TLSRoutes)+len(l.TCPRoutes) == 0
+	if len(routes) == 0 && (assumed || tree.Has(target.content(), "spec", section.key)) {
+		return []claim.Match{every}
+	}
+	return routes
+}
+
+func (c istioSettings) claimVirtualService(r *reading, routes istioRouteList, field settings) {
+	namespace, name := splitIstioName(r, routes.Name)
+	target := r.referIn(istioVirtualService, namespace, name, field)
+	for _, host := range tree.List(target.content(), "spec", "hosts") {
+		service, _, _ := strings.Cut(tree.Text(host), ".")
+		r.serve(service)
+	}
+
+	var weights, experiments, inserted []claim.Write
+	for _, section := range []istioSection{istioHTTP, istioTLS, istioTCP} {
+		for _, route := range routes.selected(section, target) {
+			for _, side := range c.sides(r) {
+				weights = append(weights, r.weigh(target, split{stable: section.weights.At(route, side[0]), canary: section.weights.At(route, side[1])})...)
+			}
+			for _, service := range r.experimentServices() {
+				destination := nested(service.name, "destination", "host")
+				destination["weight"] = canaryWeight
+				experiments = append(experiments, claim.Write{Field: section.destinations.At(route, service.match(istioHost)), Midway: destination})
+			}
+			c.reportForeignDestinations(r, target, section.destinations.At(route, every))
+		}
+	}
+	for _, route := range r.headerAndMirrorRoutes() {
+		toCanary := nested(cmp.Or(r.canary.CanaryService, name), "destination", "host")
+		toCanary["weight"] = fullWeight
+		inserted = append(inserted, claim.Write{Field: istioRoutes.At(byName.Is(route)), Midway: map[string]any{"name": route, "route": []any{toCanary}}})
+	}
+	r.claim(target, shiftsWeights, trafficSnaps+" until Rollouts writes them again", weights...)
+	r.claim(target, insertsRoutes, routeIsLost, inserted...)
+	r.claim(target, insertsExperiment, experimentStarves, experiments...)
+	r.reportManagedRoutesInGit(target, istioRoutes)
+	reportAmbiguousIstioRoutes(r, target, routes)
+}
+
+func (c istioSettings) reportForeignDestinations(r *reading, target object, destinations claim.Field) {
+	for _, destination := range destinations.Values(target.content()) {
+		value, _ := tree.Get(destination, "weight")
+		weight, _ := tree.Number(value)
+		ours := slices.ContainsFunc(c.sides(r), func(side [2]claim.Match) bool { return side[0].Picks(destination) || side[1].Picks(destination) })
+		if weight != 0 && !ours && !istioSubset.Is(c.DestinationRule.AdditionalSubsetNames...).Picks(destination) {
+			r.deletes(target, fmt.Sprintf("the weighted destination %q, which is neither its stable nor its canary", tree.Text(destination, "destination", "host")),
+				"Move that destination to a route that the Rollout does not list, or name its subset in additionalSubsetNames.")
+		}
+	}
+}
+
+// reportAmbiguousIstioRoutes reports two defects of the controller, which pairs
+// routes by name whenever it has managed ones.
+func reportAmbiguousIstioRoutes(r *reading, target object, routes istioRouteList) {
+	if len(r.managedRoutes) == 0 {
+		return
+	}
+	count := map[string]int{}
+	for _, route := range tree.List(target.content(), "spec", "http") {
+		name := tree.Text(route, "name")
+		if count[name]++; count[name] == 2 {
+			r.report(finding.RouterConflict, target.ref,
+				fmt.Sprintf("Several HTTP routes are named %q. %s has managedRoutes, so it multiplies them each time it writes.", name, r.Ref),
+				"Give every HTTP route a name of its own.")
+		}
+	}
+	if len(routes.Routes) == 0 && len(count) > 0 && count[""] == 0 && len(r.headerAndMirrorRoutes()) > 0 {
+		r.report(finding.RouterConflict, target.ref,
+			fmt.Sprintf("%s lists no routes of this VirtualService, so its weights stop changing while a header or mirror route is in place.", r.Ref),
+			"List the route under the Rollout's virtualService.routes.")
+	}
+}
+
+func (c istioSettings) claimDestinationRule(r *reading, field settings) {
+	rule := c.DestinationRule
+	target := r.refer(istioDestinationRule, rule.Name, field)
+	host, _, _ := strings.Cut(tree.Text(target.content(), "spec", "host"), ".")
+	r.serve(host)
+	r.claim(target, "pins the subsets to the stable and the canary pods", "both subsets select every version, so the weights mean nothing",
+		claim.Write{Field: istioSubsetHash.At(byName.Is(rule.StableSubsetName)), Resting: stableHash},
+		claim.Write{Field: istioSubsetHash.At(byName.Is(rule.CanarySubsetName)), Resting: stableHash, Midway: canaryHash},
+		claim.Write{Field: istioManagedBy.At(), Resting: r.Ref.Name},
+	)
+	var experiments []claim.Write
+	for _, service := range r.experimentServices() {
+		subset := nested(canaryHash, "labels", hashLabel)
+		subset["name"] = service.name
+		experiments = append(experiments, claim.Write{Field: istioSubsets.At(service.match(byName)), Midway: subset})
+	}
+	r.claim(target, "adds subsets for experiments", experimentStarves, experiments...)
+	for _, subset := range istioSubsets.At(every).Values(target.content()) {
+		if name := tree.Text(subset, "name"); name != rule.StableSubsetName && name != rule.CanarySubsetName {
+			r.deletes(target, fmt.Sprintf("the subset %q, which is neither its stable nor its canary", name), "Move that subset to another DestinationRule.")
+		}
+	}
+}

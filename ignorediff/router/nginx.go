@@ -1,0 +1,28 @@
+package router
+
+import "github.com/truce-gitops/truce/ignorediff/claim"
+
+// NGINX claims nothing: the weights go on an Ingress of the controller's own,
+// which carries no tracking data, so no engine sees it.
+var nginx = router{name: "NGINX", key: "nginx", reads: []claim.Kind{ingressKind}, claim: claimNginx}
+
+func claimNginx(r *reading, at settings) error {
+	var config struct {
+		StableIngress   string   `json:"stableIngress"`
+		StableIngresses []string `json:"stableIngresses"`
+	}
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	copyIngress := func(name string, field settings) {
+		r.refer(ingressKind, name, field)
+		r.create(ingressKind, canaryName(r.Ref.Name+"-"+name), everyReconcileFails)
+	}
+	if config.StableIngress != "" {
+		copyIngress(config.StableIngress, at.at("stableIngress"))
+	}
+	for i, name := range config.StableIngresses {
+		copyIngress(name, at.at("stableIngresses", i))
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package router
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var openShift = router{
+	name: "OpenShift", key: "argoproj-labs/openshift", plugin: true, claim: claimOpenShift,
+	shapes: []*claim.Shape{openShiftWeight, openShiftAlternates},
+}
+
+var (
+	openShiftRoute      = kind("route.openshift.io", "Route", "routes")
+	openShiftWeight     = weightShape(openShiftRoute, "weight", keys("spec", "to"))
+	openShiftAlternates = weighing(removable(shape(openShiftRoute, "alternate-backends", claim.AddKey, keys("spec", "alternateBackends"))))
+)
+
+func claimOpenShift(r *reading, at settings) error {
+	var config struct {
+		Routes []string `json:"routes"`
+	}
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	r.APIs = append(r.APIs, API{Router: "OpenShift", Group: openShiftRoute.Groups[0], Version: "v1"})
+	for i, route := range config.Routes {
+		namespace, name, qualified := strings.Cut(route, "/")
+		if !qualified {
+			namespace, name = r.Ref.Namespace, route
+		}
+		target := r.referIn(openShiftRoute, namespace, name, at.at("routes", i))
+		canary := map[string]any{"kind": "Service", "name": r.canary.CanaryService, "weight": canaryWeight}
+		r.claim(target, shiftsWeights, trafficSticks,
+			claim.Write{Field: openShiftWeight.At(), Resting: fullWeight, Midway: fullWeight - canaryWeight},
+			claim.Write{Field: openShiftAlternates.At(), Resting: claim.Absent{}, Midway: []any{canary}},
+		)
+		for _, backend := range tree.List(target.content(), "spec", "alternateBackends") {
+			weight, _ := tree.Get(backend, "weight")
+			if name := tree.Text(backend, "name"); name != r.canary.CanaryService {
+				r.deletes(target, fmt.Sprintf("the alternate backend %q", name), "Serve that backend from another Route.")
+			} else if !tree.Equal(weight, 0) {
+				r.restingWeight(target, "it is an alternate backend with a weight other than 0")
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package router
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var rolloutKind = kind("argoproj.io", "Rollout", "rollouts")
+
+// reading is one Rollout while it is analysed. Routers record into it.
+type reading struct {
+	*Rollout
+	index    *index
+	version  version.Version
+	findings []finding.Finding
+	// canary is never nil, so that routers need not check.
+	canary *Canary
+	// managedRoutes are the names that Rollouts may insert, in order of precedence.
+	managedRoutes []string
+}
+
+func (r *reading) read() error {
+	spec := settings{r.Rollout, tree.Path{"spec"}}
+	if r.Ref.Name == "" {
+		return settings{r.Rollout, tree.Path{"metadata", "name"}}.fail("is missing")
+	}
+	// Nothing below a pod's spec is read, and it is most of a Rollout.
+	if convert(tree.Remove(spec.value(), tree.Path{"template", "spec"}), &r.Spec) != nil {
+		return spec.decode(&r.Spec)
+	}
+	if r.canary = r.Spec.Strategy.Canary; r.canary == nil {
+		r.canary = &Canary{}
+	}
+	r.PodLabels = r.Spec.Template.Metadata.Labels
+	r.claimServices(spec.at("strategy"))
+	if err := r.claimRouters(spec.at("strategy", "canary", "trafficRouting")); err != nil {
+		return err
+	}
+	r.claimWorkload(spec.at("workloadRef"))
+	r.claimAutoscaledReplicas()
+	r.claimRevision()
+	r.readRelease(spec.at("strategy"))
+	return nil
+}
+
+func (r *reading) claimRouters(routing settings) error {
+	var common struct {
+		ManagedRoutes []struct {
+			Name string `json:"name"`
+		} `json:"managedRoutes"`
+		Plugins map[string]any `json:"plugins"`
+	}
+	if err := routing.decode(&common); err != nil {
+		return err
+	}
+	for _, route := range common.ManagedRoutes {
+		r.managedRoutes = append(r.managedRoutes, route.Name)
+	}
+	builtIn, _ := routing.value().(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(builtIn)) {
+		if builtIn[key] == nil || slices.Contains([]string{"managedRoutes", "plugins", "maxTrafficWeight"}, key) {
+			continue
+		}
+		if err := r.claimRouter(key, false, routing.at(key)); err != nil {
+			return err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(common.Plugins)) {
+		if err := r.claimRouter(key, true, routing.at("plugins", key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reading) claimRouter(key string, plugin bool, settings settings) error {
+	at := slices.IndexFunc(routers, func(known router) bool { return known.key == key && known.plugin == plugin })
+	if at < 0 {
+		r.Routers = append(r.Routers, key)
+		r.unknown("traffic router", key)
+		return nil
+	}
+	r.Routers = append(r.Routers, routers[at].name)
+	return routers[at].claim(r, settings)
+}
+
+func (r *reading) unknown(what, name string) {
+	r.report(finding.UnknownRouter, r.Ref,
+		fmt.Sprintf("truce does not know the %s %q, so nothing that it writes is protected: a sync may revert it mid-release.", what, name),
+		"Find out which fields it writes, and add ignore rules for them by hand.")
+}
+
+func (r *reading) report(id finding.ID, object claim.Ref, message, remedy string) {
+	found := finding.New(id, object, message, remedy)
+	found.Rollouts = []claim.Ref{r.Ref}
+	if !slices.ContainsFunc(r.findings, func(f finding.Finding) bool { return f.Object == object && f.Message == message }) {
+		r.findings = append(r.findings, found)
+	}
+}
+
+// refer looks up an object in the Rollout's namespace that the given field names.
+func (r *reading) refer(kind claim.Kind, name string, field settings) object {
+	return r.referIn(kind, r.Ref.Namespace, name, field)
+}
+
+func (r *reading) referIn(kind claim.Kind, namespace, name string, field settings) object {
+	found := r.index.find(kind, namespace, name)
+	if name != "" && !slices.ContainsFunc(r.References, func(known Reference) bool { return known.Ref == found.ref }) {
+		r.References = append(r.References, Reference{Ref: found.ref, Path: field.path, Seen: found.seen()})
+	}
+	return found
+}
+
+// selectIn returns the objects that a label selector picks.
+func (r *reading) selectIn(kind claim.Kind, namespace string, selector *metav1.LabelSelector, field settings) ([]object, error) {
+	picks, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return nil, field.fail("is no valid label selector: %v", err)
+	}
+	var found []object
+	for _, candidate := range r.index.all(kind) {
+		if maybeSame(candidate.ref.Namespace, namespace) && picks.Matches(labels.Set(candidate.GetLabels())) {
+			found = append(found, r.referIn(kind, candidate.ref.Namespace, candidate.ref.Name, field))
+		}
+	}
+	if len(found) == 0 {
+		r.References = append(r.References, Reference{Ref: kind.Ref(namespace, ""), Selector: picks.String(), Path: field.path})
+	}
+	return found, nil
+}
+
+// claim records that the Rollout writes to target. Reason follows the
+// Rollout's name in a sentence, and harm follows "if it is reverted".
+func (r *reading) claim(target object, reason, harm string, writes ...claim.Write) {
+	if target.ref.Name == "" || len(writes) == 0 {
+		return
+	}
+	r.Claims = append(r.Claims, claim.Claim{
+		Rollout: r.Ref, Target: target.ref, Writes: writes, Reason: reason, Harm: harm,
+		EditedByRelease: target.ref == r.Release.Workload || target.ref == r.Ref && r.Spec.WorkloadRef == nil,
+	})
+}
+
+// create records an object that the controller makes for itself.
+func (r *reading) create(kind claim.Kind, name, consequence string) {
+	r.Creates = append(r.Creates, kind.Ref(r.Ref.Namespace, name))
+	if twin := r.index.find(kind, r.Ref.Namespace, name); twin.seen() {
+		r.report(finding.RouterConflict, twin.ref,
+			fmt.Sprintf("%s creates a %s of this name itself. With one in Git, %s.", r.Ref, kind.Name, consequence),
+			"Remove this object from Git, or rename it.")
+	}
+}
+
+// deletes reports a part of target that Git has and the controller removes.
+func (r *reading) deletes(target object, what, remedy string) {
+	r.report(finding.RouterConflict, target.ref,
+		fmt.Sprintf("%s deletes %s, and each sync puts it back, so it comes and goes.", r.Ref, what), remedy)
+}
+
+// serve records Services that belong to the release without being claimed.
+func (r *reading) serve(names ...string) {
+	for _, name := range names {
+		if name != "" && !slices.Contains(r.Services, name) {
+			r.Services = append(r.Services, name)
+		}
+	}
+}
+
+const everyReconcileFails = "every reconcile fails and the release stalls"
+
+// canaryName is what the controller calls its canary copy of an object.
+func canaryName(base string) string {
+	const suffix, longestName = "-canary", 253
+	return base[:min(len(base), longestName-len(suffix))] + suffix
+}

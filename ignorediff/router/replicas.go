@@ -1,0 +1,78 @@
+package router
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var (
+	deploymentKind = kind("apps", "Deployment", "deployments")
+	workloadKinds  = []claim.Kind{deploymentKind, kind("apps", "ReplicaSet", "replicasets"), kind("", "PodTemplate", "podtemplates")}
+	scalerKinds    = []claim.Kind{
+		kind("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+		kind("keda.sh", "ScaledObject", "scaledobjects"),
+	}
+
+	rolloutReplicas    = shape(rolloutKind, "replicas", claim.Overwrite, keys("spec", "replicas"))
+	deploymentReplicas = shape(deploymentKind, "replicas", claim.Overwrite, keys("spec", "replicas"))
+	replicaShapes      = []*claim.Shape{rolloutReplicas, deploymentReplicas}
+)
+
+// Scales returns the Rollout that object drives, if it is an autoscaler of one.
+func Scales(object *unstructured.Unstructured) (claim.Ref, bool) {
+	ref := claim.RefOf(object)
+	target, _ := tree.Get(object.Object, "spec", "scaleTargetRef")
+	isScaler := slices.ContainsFunc(scalerKinds, func(kind claim.Kind) bool { return kind.Includes(ref) })
+	return rolloutKind.Ref(ref.Namespace, tree.Text(target, "name")), isScaler && tree.Text(target, "kind") == rolloutKind.Name
+}
+
+func (r *reading) claimAutoscaledReplicas() {
+	scalers := r.index.scalers[r.Ref.Name]
+	at := slices.IndexFunc(scalers, func(scaler object) bool { return maybeSame(scaler.ref.Namespace, r.Ref.Namespace) })
+	if at < 0 {
+		return
+	}
+	r.Autoscaler = scalers[at].Unstructured
+	scaled := int64(3)
+	if r.Spec.Replicas != nil {
+		scaled += int64(*r.Spec.Replicas)
+	}
+	r.claim(object{r.Object, r.Ref}, fmt.Sprintf("is scaled by %s %s", scalers[at].ref.Kind, scalers[at].ref.Name),
+		"the pod count jumps to Git's until the autoscaler corrects it",
+		claim.Write{Field: rolloutReplicas.At(), Resting: scaled})
+}
+
+func (r *reading) claimWorkload(at settings) {
+	ref := r.Spec.WorkloadRef
+	if ref == nil {
+		return
+	}
+	kind := workloadKinds[max(0, slices.IndexFunc(workloadKinds, func(k claim.Kind) bool { return k.Name == ref.Kind }))]
+	workload := r.refer(kind, ref.Name, at.at("name"))
+	r.Release.Workload = workload.ref
+
+	inSpec, _ := tree.Get(workload.content(), "spec", "template", "metadata")
+	atTop, _ := tree.Get(workload.content(), "template", "metadata")
+	var pods PodMetadata
+	if convert(cmp.Or(inSpec, atTop), &pods) == nil {
+		r.PodLabels = pods.Labels
+	}
+
+	scaledDown := claim.Write{Field: deploymentReplicas.At(), Resting: int64(0)}
+	switch ref.ScaleDown {
+	case "progressively":
+		scaledDown.Midway = int64(1)
+	case "onsuccess":
+	default:
+		return
+	}
+	// The controller scales a Deployment of that name, whatever kind is given.
+	r.claim(r.refer(deploymentKind, ref.Name, at.at("name")), "scales it to zero once it has taken over",
+		"the Deployment's pods come back for good and run each new image with no canary", scaledDown)
+}

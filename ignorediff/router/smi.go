@@ -1,0 +1,26 @@
+package router
+
+import (
+	"cmp"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+)
+
+// SMI claims nothing: the controller creates and owns the TrafficSplit.
+var smi = router{name: "SMI", key: "smi", reads: []claim.Kind{smiTrafficSplit}, claim: claimSMI}
+
+var smiTrafficSplit = kind("split.smi-spec.io", "TrafficSplit", "trafficsplits")
+
+func claimSMI(r *reading, at settings) error {
+	var config struct {
+		RootService      string `json:"rootService"`
+		TrafficSplitName string `json:"trafficSplitName"`
+	}
+	if err := at.decode(&config); err != nil {
+		return err
+	}
+	r.APIs = append(r.APIs, API{"SMI", smiTrafficSplit.Groups[0], "v1alpha1", "traffic-split-api-version"})
+	r.serve(config.RootService)
+	r.create(smiTrafficSplit, cmp.Or(config.TrafficSplitName, r.Ref.Name), everyReconcileFails)
+	return nil
+}

@@ -1,0 +1,66 @@
+package router
+
+import (
+	"fmt"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// Sample values. The model needs only that they differ between phases.
+const (
+	fullWeight   = int64(100)
+	canaryWeight = int64(20)
+	stableHash   = "5d8f7b6c49"
+	canaryHash   = "7c9b4d6f85"
+)
+
+const (
+	shiftsWeights = "shifts traffic by the weights"
+	trafficSnaps  = "traffic snaps back to Git's weights"
+	// Only Istio, ALB and NGINX objects are watched by the controller.
+	trafficSticks = trafficSnaps + " until Rollouts next reconciles, up to 15 minutes later"
+)
+
+// split is how a router divides traffic between two list items.
+type split struct {
+	stable, canary claim.Field
+	// omittedWeight is what the router assumes for an item with no weight.
+	omittedWeight float64
+	// omitsZero is set when the router's client leaves out a zero weight.
+	omitsZero bool
+}
+
+// weigh returns the writes for a split, and reports a canary that gets traffic
+// from Git alone.
+func (r *reading) weigh(target object, s split) []claim.Write {
+	var zero any = int64(0)
+	if s.omitsZero {
+		zero = claim.Absent{}
+	}
+	for _, path := range s.canary.Paths(target.content()) {
+		value, _ := tree.Get(target.content(), path...)
+		weight, stated := tree.Number(value)
+		switch {
+		case stated && weight > 0:
+			r.restingWeight(target, fmt.Sprintf("%s is %v", tree.Dotted(path), value))
+		case !stated && s.omittedWeight > 0:
+			r.restingWeight(target, fmt.Sprintf("%s is unset, which means %v", tree.Dotted(path), s.omittedWeight))
+		}
+	}
+	// The canary comes last because it wins when one item fits both.
+	return []claim.Write{
+		{Field: s.stable, Resting: fullWeight, Midway: fullWeight - canaryWeight},
+		{Field: s.canary, Resting: zero, Midway: canaryWeight},
+	}
+}
+
+func (r *reading) restingWeight(target object, evidence string) {
+	if r.canary.PingPong != nil {
+		return // The Services swap roles, so no weights in Git are right for long.
+	}
+	r.report(finding.RestingWeight, target.ref,
+		fmt.Sprintf("Git gives the canary of %s traffic between releases: %s. Whenever Git's weights are applied, the canary gets that share, whatever step it is at and even after an abort.", r.Ref, evidence),
+		"In Git, give the stable side weight 100 and the canary weight 0.")
+}
