@@ -1,7 +1,9 @@
 package health
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +12,8 @@ import (
 	"github.com/fluxcd/pkg/runtime/cel"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/truce-gitops/truce/ignorediff/version"
 )
 
 // celTimeLimit is truce's own. Flux stops an expression only at the app's timeout.
@@ -43,13 +47,19 @@ func compileCEL(checks []kustomize.CustomHealthCheck) (celChecks, error) {
 	return compiled, nil
 }
 
-func (c celChecks) evaluate(ctx context.Context, object *unstructured.Unstructured) (Verdict, error) {
+func (c celChecks) evaluate(ctx context.Context, object *unstructured.Unstructured, flux version.Version) (Verdict, error) {
 	kind := object.GroupVersionKind().GroupKind()
 	evaluator, ok := c[kind]
 	if !ok {
 		if evaluator, ok = c[schema.GroupKind{Group: kind.Group}]; !ok {
 			return failure(fmt.Errorf("%w for %s", ErrNoScript, kind))
 		}
+	}
+	if !flux.AtLeast(2, 5) {
+		return failure(fmt.Errorf("healthCheckExprs needs Flux 2.5, not %s", flux))
+	}
+	if _, _, err := unstructured.NestedInt64(object.Object, "status", "observedGeneration"); err != nil && !flux.AtLeast(2, 9) {
+		return failure(fmt.Errorf("status.observedGeneration is a string, so Flux %s fails before it runs any expression; 2.9 can read it", flux))
 	}
 	ctx, cancel := context.WithTimeout(ctx, celTimeLimit)
 	defer cancel()
@@ -62,7 +72,8 @@ func (c celChecks) evaluate(ctx context.Context, object *unstructured.Unstructur
 	if _, hasStatus := object.Object["status"]; !hasStatus && strings.Contains(err.Error(), "no such attribute(s): status") {
 		return Verdict{Status: InProgress, Message: "the object has no status yet"}, nil
 	}
-	return failure(err)
+	// Flux wraps the cause in the whole text of the expression.
+	return failure(fmt.Errorf("an expression for %s failed: %w", kind.Kind, cmp.Or(errors.Unwrap(err), err)))
 }
 
 // failure pairs an error with the verdict that an engine shows for it.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/truce-gitops/truce/ignorediff/version"
 	"github.com/truce-gitops/truce/internal/argocdcm"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/lua"
@@ -25,6 +26,9 @@ type Options struct {
 	// FluxScript is a file with healthCheckExprs: a Kustomization, a
 	// HelmRelease, or just the list.
 	FluxScript string
+	// FluxVersion matters before 2.9, where Flux fails on a string generation
+	// before it runs any expression. The zero value is the newest.
+	FluxVersion version.Version
 	// OpenLibs gives every script all of Lua's libraries, as Argo CD does for
 	// its built-in ones, and lets it read files and start programs.
 	OpenLibs bool
@@ -35,7 +39,7 @@ type Options struct {
 // Runner judges objects and runs test suites. It is safe for concurrent use.
 type Runner struct {
 	sandbox  lua.Sandbox
-	openLibs bool
+	opts     Options
 	script   *lua.Script
 	settings *argocdcm.File
 	flux     func() (celChecks, error)
@@ -47,9 +51,9 @@ func NewRunner(opts Options) (*Runner, error) {
 		return nil, errors.New("scripts come from a Lua file or from argocd-cm, not both")
 	}
 	runner := &Runner{
-		sandbox:  lua.Sandbox{Trusted: opts.OpenLibs, Output: opts.Output},
-		openLibs: opts.OpenLibs,
-		flux:     sync.OnceValues(func() (celChecks, error) { return compileCEL(Expressions()) }),
+		sandbox: lua.Sandbox{Trusted: opts.OpenLibs, Output: opts.Output},
+		opts:    opts,
+		flux:    sync.OnceValues(func() (celChecks, error) { return compileCEL(Expressions()) }),
 	}
 	var err error
 	if opts.Script != "" {
@@ -90,7 +94,7 @@ func (r *Runner) evaluate(ctx context.Context, engine Engine, object *unstructur
 		if err != nil {
 			return failure(err)
 		}
-		script.OpenLibs = script.OpenLibs || r.openLibs
+		script.OpenLibs = script.OpenLibs || r.opts.OpenLibs
 		result, err := r.sandbox.Run(ctx, script, object)
 		if err != nil {
 			return failure(err)
@@ -101,7 +105,7 @@ func (r *Runner) evaluate(ctx context.Context, engine Engine, object *unstructur
 		if err != nil {
 			return failure(err)
 		}
-		return checks.evaluate(ctx, object)
+		return checks.evaluate(ctx, object, r.opts.FluxVersion)
 	}
 	return failure(fmt.Errorf("unknown engine %q", engine))
 }

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/truce-gitops/truce/internal/healthreport"
+)
+
+func newHealthTestCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run every health_test.yaml under PATH",
+		Long: `Runs suites in the layout of Argo CD's resource_customizations: a health_test.yaml,
+its fixtures, and a health.lua beside it. A case passes when status and message
+both match. It may also state Flux's verdict, as "flux: Current". Cases with no
+script are skipped and counted.
+
+Exit codes: 0 when no case failed, 1 when one did, 2 for bad usage, a missing
+fixture or a PATH with no cases.`,
+		Example: `  truce health test health-checks
+  truce health test health-checks --argocd-cm argocd-cm.yaml -o junit
+  truce health test --open-libs resource_customizations`,
+	}
+	scripts := addScriptFlags(cmd)
+	choiceFlag(cmd, &output, "output", "o", "output format", "text", "json", "junit")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		runner, err := scripts.newRunner(cmd)
+		if err != nil {
+			return err
+		}
+		defer runner.Close()
+		results, err := runner.Run(cmd.Context(), paths...)
+		if err != nil {
+			return err
+		}
+		if err := healthreport.Results(cmd.OutOrStdout(), output, results); err != nil {
+			return err
+		}
+		switch counts := healthreport.Count(results); {
+		case counts.Failed > 0:
+			return errFindings
+		case counts.Passed == 0:
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning: no case had a script, so nothing was tested")
+		}
+		return nil
+	}
+	return cmd
+}
