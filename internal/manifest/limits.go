@@ -1,11 +1,29 @@
 package manifest
 
+import (
+	"errors"
+	"fmt"
+)
+
 // Limits on input. Each is far above real use; docs/input.md states them.
 const (
 	// MaxFileSize bounds one file, or standard input, in bytes.
 	MaxFileSize = 256 << 20
 	// MaxDepth bounds how deeply lists and mappings nest.
 	MaxDepth = 200
-	// MaxAliasNodes bounds the values that aliases add to one document.
-	MaxAliasNodes = 100_000
+
+	maxDocuments   = 500_000
+	maxValues      = 2_000_000
+	maxAliasValues = 500_000
+)
+
+// ErrLimit matches the errors of input that is past a limit.
+var ErrLimit = errors.New("the limit")
+
+var (
+	errTooLarge         = fmt.Errorf("larger than %w of %d MiB", ErrLimit, MaxFileSize>>20)
+	errTooDeep          = fmt.Errorf("nested deeper than %w of %d levels", ErrLimit, MaxDepth)
+	errTooManyDocuments = fmt.Errorf("the file has more than %w of %d documents", ErrLimit, maxDocuments)
+	errTooManyValues    = fmt.Errorf("the document has more than %w of %d values: split it", ErrLimit, maxValues)
+	errAliasLimit       = fmt.Errorf("aliases expand to more than %w of %d values", ErrLimit, maxAliasValues)
 )

@@ -2,36 +2,48 @@ package manifest
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// source finds an object in the text that it was read from. Nodes take many
-// times the memory of the text, so they are only built for whoever asks.
+// tree is the text of a document. Its nodes take many times the memory, so
+// they are only built for whoever asks.
+type tree struct {
+	text  string
+	start Position
+	once  sync.Once
+	roots []*yaml.Node
+}
+
+// source finds an object in the document that it was read from.
 type source struct {
-	roots func() []*yaml.Node
+	tree *tree
 	// root and path lead to the object: path is empty except within a List.
 	root int
 	path []any
 }
 
-func newSource(text string, start Position) source {
-	return source{roots: sync.OnceValue(func() []*yaml.Node {
-		roots, _ := document{[]byte(text), start}.nodes() // It was parsed before.
-		return roots
-	})}
+func (s *source) node() *yaml.Node {
+	if s == nil {
+		return nil
+	}
+	t := s.tree
+	t.once.Do(func() { t.roots, _ = document{[]byte(t.text), t.start, new(atomic.Int64)}.nodes() }) // It was parsed before.
+	if s.root >= len(t.roots) {
+		return nil
+	}
+	node := t.roots[s.root]
+	for _, step := range s.path {
+		_, node = Child(node, step)
+	}
+	return node
 }
 
 // Locate returns the position of a field, or else of its nearest parent that
 // the file has. The path holds string keys and int indexes.
 func (o Object) Locate(path ...any) Position {
-	if o.source == nil || o.source.root >= len(o.source.roots()) {
-		return o.Position
-	}
-	at, node := o.Position, o.source.roots()[o.source.root]
-	for _, step := range o.source.path {
-		_, node = Child(node, step)
-	}
+	at, node := o.Position, o.source.node()
 	for _, step := range path {
 		var label *yaml.Node
 		if label, node = Child(node, step); node == nil {

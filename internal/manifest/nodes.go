@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"go.yaml.in/yaml/v3"
@@ -13,12 +12,12 @@ import (
 // empty. It decodes the text and applies the limits, so it is safe to expand
 // the aliases of the result. Lines count from the top of the file.
 func ParseNodes(file string, data []byte) ([]*yaml.Node, error) {
-	text, err := DecodeText(file, data)
+	documents, err := documentsOf(file, data)
 	if err != nil {
 		return nil, err
 	}
 	var roots []*yaml.Node
-	for _, doc := range split(file, text) {
+	for _, doc := range documents {
 		nodes, err := doc.nodes()
 		if err != nil {
 			return nil, err
@@ -26,21 +25,6 @@ func ParseNodes(file string, data []byte) ([]*yaml.Node, error) {
 		roots = append(roots, nodes...)
 	}
 	return roots, nil
-}
-
-// ParseValues is ParseNodes followed by Value for each document.
-func ParseValues(file string, data []byte) ([]any, error) {
-	roots, err := ParseNodes(file, data)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]any, len(roots))
-	for i, root := range roots {
-		if values[i], err = Value(file, root); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
 }
 
 func (d document) nodes() ([]*yaml.Node, error) {
@@ -53,7 +37,7 @@ func (d document) nodes() ([]*yaml.Node, error) {
 		return nil, err
 	}
 	for _, root := range roots {
-		if err := (&limiter{file: d.start.File}).check(root, 0, nil); err != nil {
+		if err := d.checkLimits(root, 0, nil); err != nil {
 			return nil, err
 		}
 	}
@@ -84,40 +68,30 @@ func shiftLines(node *yaml.Node, by int) {
 	}
 }
 
-var (
-	errTooDeep    = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
-	errAliasLimit = fmt.Errorf("aliases expand to more than the limit of %d values", MaxAliasNodes)
-)
-
-// limiter walks a document as if its aliases were expanded.
-type limiter struct {
-	file    string
-	aliased int
-}
-
-// check visits node, which was reached through alias unless that is nil.
-func (l *limiter) check(node *yaml.Node, depth int, alias *yaml.Node) error {
-	line := node.Line
+// checkLimits walks node as if its aliases were expanded. It was reached through
+// alias, unless that is nil.
+func (d document) checkLimits(node *yaml.Node, depth int, alias *yaml.Node) error {
+	at, aliased := Position{d.start.File, node.Line}, int64(0)
 	if alias != nil {
-		line = alias.Line
+		at.Line = alias.Line
 		// A long scalar counts once for each 256 bytes that a copy would take.
-		l.aliased += 1 + len(node.Value)/256
+		aliased = d.aliased.Add(int64(1 + len(node.Value)/256))
 	}
 	switch {
 	case depth > MaxDepth:
-		return &Error{Position{l.file, line}, errTooDeep}
-	case l.aliased > MaxAliasNodes:
-		return &Error{Position{l.file, line}, errAliasLimit}
+		return &Error{at, errTooDeep}
+	case aliased > maxAliasValues:
+		return &Error{at, errAliasLimit}
 	case node == alias:
-		return Errorf(Position{l.file, line}, "an alias refers to the value that holds it")
+		return Errorf(at, "an alias refers to the value that holds it")
 	case node.Kind == yaml.AliasNode:
 		if alias == nil {
 			alias = node
 		}
-		return l.check(node.Alias, depth, alias)
+		return d.checkLimits(node.Alias, depth, alias)
 	}
 	for _, child := range node.Content {
-		if err := l.check(child, depth+1, alias); err != nil {
+		if err := d.checkLimits(child, depth+1, alias); err != nil {
 			return err
 		}
 	}

@@ -24,47 +24,100 @@ type Options struct {
 // Parse returns the objects in YAML or JSON data, in order, with each List
 // replaced by its items. Errors are of type *Error and name file.
 func Parse(file string, data []byte, opts Options) ([]Object, error) {
-	text, err := DecodeText(file, data)
+	documents, err := documentsOf(file, data)
 	if err != nil {
 		return nil, err
 	}
-	documents := split(file, text)
 	objects, err := parallel.Map(documents, func(doc document) ([]Object, error) { return doc.objects(opts) })
 	if err != nil {
-		return nil, markNotManifest(text, err)
+		return nil, markNotManifest(documents, err)
 	}
 	return slices.Concat(objects...), nil
 }
 
 func (d document) objects(opts Options) ([]Object, error) {
-	roots, err := d.nodes()
+	text := d.copyText()
+	roots, err := d.values(text, opts)
 	if err != nil {
 		return nil, err
 	}
 	c := collector{Options: opts}
-	from := newSource(string(d.text), d.start)
+	from := source{tree: &tree{text: text, start: d.start}}
 	for i, root := range roots {
-		value, err := Value(d.start.File, root)
-		if err != nil {
-			return nil, err
-		}
 		from.root = i
-		if err := c.add(value, Position{d.start.File, root.Line}, from); err != nil {
+		if err := c.add(root.value, Position{d.start.File, root.line}, from); err != nil {
 			return nil, err
 		}
 	}
 	return c.objects, nil
 }
 
-// markNotManifest makes err match ErrNotManifest if the text explains it.
-func markNotManifest(text []byte, err error) error {
+// ParseValues returns each document in data that is not empty, as Value reads it.
+func ParseValues(file string, data []byte) ([]any, error) {
+	documents, err := documentsOf(file, data)
+	if err != nil {
+		return nil, err
+	}
+	var values []any
+	for _, doc := range documents {
+		roots, err := doc.values(doc.copyText(), Options{})
+		if err != nil {
+			return nil, err
+		}
+		for _, root := range roots {
+			values = append(values, root.value)
+		}
+	}
+	return values, nil
+}
+
+// copyText returns the text with plain line feeds. Values point into this
+// copy, so an object that is kept does not hold on to its whole file.
+func (d document) copyText() string {
+	return strings.ReplaceAll(string(d.text), "\r\n", "\n")
+}
+
+// rootValue is the content of a document and the line on which it starts.
+type rootValue struct {
+	value any
+	line  int
+}
+
+func (d document) values(text string, opts Options) ([]rootValue, error) {
+	fields, start, ok := parseQuickly(text, opts.keeps)
+	switch {
+	case ok && fields == nil:
+		return nil, nil
+	case ok:
+		return []rootValue{{fields, d.start.Line + strings.Count(text[:start], "\n")}}, nil
+	}
+	return d.libraryValues()
+}
+
+func (d document) libraryValues() ([]rootValue, error) {
+	nodes, err := d.nodes()
+	if err != nil {
+		return nil, err
+	}
+	roots := make([]rootValue, len(nodes))
+	for i, node := range nodes {
+		roots[i].line = node.Line
+		if roots[i].value, err = Value(d.start.File, node); err != nil {
+			return nil, err
+		}
+	}
+	return roots, nil
+}
+
+// markNotManifest makes err match ErrNotManifest if the file explains it.
+func markNotManifest(documents []document, err error) error {
 	fault, ok := errors.AsType[*Error](err)
 	switch {
-	case !ok || errors.Is(err, errTooDeep) || errors.Is(err, errAliasLimit):
+	case !ok || errors.Is(err, ErrLimit):
 		return err
-	case isTemplate(text):
+	case slices.ContainsFunc(documents, document.isTemplate):
 		return &Error{fault.Position, notManifest(fault.Cause.Error() + "; the file looks like a template")}
-	case strings.EqualFold(filepath.Ext(fault.File), ".json") && !bytes.Contains(text, []byte(`"apiVersion"`)):
+	case strings.EqualFold(filepath.Ext(fault.File), ".json") && !bytes.Contains(documents[0].text, []byte(`"apiVersion"`)):
 		return &Error{fault.Position, notManifest(fault.Cause.Error())}
 	}
 	return err
@@ -72,8 +125,8 @@ func markNotManifest(text []byte, err error) error {
 
 // isTemplate reports whether a line or a value starts with a Go or Jinja
 // action. Valid manifests hold those only further inside strings.
-func isTemplate(text []byte) bool {
-	for line := range bytes.Lines(text) {
+func (d document) isTemplate() bool {
+	for line := range bytes.Lines(d.text) {
 		line = bytes.TrimLeft(line, " \t-")
 		if _, value, ok := bytes.Cut(line, []byte(": ")); ok && bytes.HasPrefix(bytes.TrimSpace(value), []byte("{{")) {
 			return true

@@ -41,6 +41,9 @@ func resolve(text string) any {
 }
 
 func resolveNumber(text string) any {
+	if strings.ContainsAny(text, "mMGi/: ") {
+		return nil // Quantities like 100m are common, and each failed parse allocates.
+	}
 	if integer, err := strconv.ParseInt(text, 0, 64); err == nil {
 		return integer
 	}

@@ -3,6 +3,7 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"sync/atomic"
 )
 
 // document is a piece of a file that parses on its own.
@@ -10,21 +11,66 @@ type document struct {
 	text []byte
 	// start is the position of the first line of text.
 	start Position
+	// aliased counts the values that aliases add, over the whole file.
+	aliased *atomic.Int64
+}
+
+// documentsOf decodes a file and cuts it into at least one document.
+func documentsOf(file string, data []byte) ([]document, error) {
+	text, err := DecodeText(file, data)
+	if err != nil {
+		return nil, err
+	}
+	documents := split(file, normalize(text))
+	if len(documents) > maxDocuments {
+		return nil, &Error{documents[maxDocuments].start, errTooManyDocuments}
+	}
+	for _, doc := range documents {
+		if doc.mayExceedValues() {
+			return nil, &Error{doc.start, errTooManyValues}
+		}
+	}
+	return documents, nil
+}
+
+// normalize ends each line in a line feed, and drops the byte order marks that
+// are left inside when files are joined.
+func normalize(text []byte) []byte {
+	if bytes.IndexByte(text, '\n') < 0 {
+		text = bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'})
+	}
+	if marked := []byte("\n" + byteOrderMark); bytes.Contains(text, []byte(byteOrderMark)) {
+		text = bytes.ReplaceAll(text, marked, []byte{'\n'})
+	}
+	return text
+}
+
+// mayExceedValues judges by the marks that can introduce a value, since a
+// parser would have taken the memory before it could count.
+func (d document) mayExceedValues() bool {
+	if len(d.text) <= maxValues {
+		return false
+	}
+	marks := 0
+	for _, mark := range []string{": ", ":\n", ":\r", "\":", "- ", "-\n", "-\r", "? ", "?\n", "?\r", ",", "[", "{"} {
+		marks += bytes.Count(d.text, []byte(mark))
+	}
+	return marks > maxValues
 }
 
 // split cuts text before each "---" line. YAML allows that marker nowhere
 // else, not even inside a scalar, so the pieces can be parsed in parallel.
 func split(file string, text []byte) []document {
 	var documents []document
-	start, line := 0, 1
+	start, line, aliased := 0, 1, new(atomic.Int64)
 	for at := 0; ; {
 		next := bytes.Index(text[at:], []byte("\n---"))
-		if next < 0 {
-			return append(documents, document{text[start:], Position{file, line}})
+		if next < 0 || len(documents) == maxDocuments {
+			return append(documents, document{text[start:], Position{file, line}, aliased})
 		}
 		at += next + 1
 		if isMarker(text[at:]) && !endsInDirective(text[start:at]) {
-			documents = append(documents, document{text[start:at], Position{file, line}})
+			documents = append(documents, document{text[start:at], Position{file, line}, aliased})
 			line += bytes.Count(text[start:at], []byte{'\n'})
 			start = at
 		}

@@ -35,7 +35,7 @@ func syntaxError(doc document, err error) error {
 	}
 	switch {
 	case strings.Contains(cause, "exceeded max depth"):
-		cause = errTooDeep.Error()
+		return &Error{Position{doc.start.File, doc.start.Line + line - 1}, errTooDeep}
 	case unknownAnchor.MatchString(cause):
 		// The name is left out: it may be a password that starts with "*".
 		cause = `an alias names no anchor of its document; quote a value that starts with "*"`

@@ -3,7 +3,6 @@ package manifest
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
@@ -14,8 +13,6 @@ import (
 )
 
 const byteOrderMark = "\uFEFF"
-
-var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
 
 // ReadBytes returns the bytes of a file, unless it is over MaxFileSize.
 func ReadBytes(file string) ([]byte, error) {
