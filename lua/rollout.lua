@@ -27,8 +27,9 @@ end
 local function generationObserved()
   local observed, generation = number(status.observedGeneration), number(metadata.generation)
   if observed ~= nil and observed == generation then return true end
-  -- Rollouts 0.9 wrote no phase, and a hash in place of the generation.
-  return phase == nil and text(status.observedGeneration) ~= nil
+  -- Rollouts 0.9 wrote a hash here, and no phase. Beside a phase, such a value
+  -- has no known age, which is no reason to hide Degraded.
+  return (phase == nil or phase == "Degraded") and text(status.observedGeneration) ~= nil
     and (observed == nil or observed > (generation or 0))
 end
 

@@ -1,13 +1,14 @@
 package argocdcm
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 // Format is a form in which Argo CD's settings are kept.
@@ -71,28 +72,11 @@ func commented(comment string, value any) []byte {
 	return append([]byte("# "+comment+"\n"), marshal(value)...)
 }
 
-// marshal writes block YAML by the value's JSON tags. Unlike sigs.k8s.io/yaml
-// it keeps fields in order and never folds a long expression.
+// marshal writes a mapping of strings and lists, for which no step can fail.
 func marshal(value any) []byte {
-	// Only strings, lists and mappings come here, so no step can fail.
 	encoded, _ := json.Marshal(value)
-	var root yaml.Node
-	_ = yaml.Unmarshal(encoded, &root)
-	restyle(&root)
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	_ = encoder.Encode(&root)
-	return out.Bytes()
-}
-
-// restyle drops JSON's brackets, and the quotes that a string does not need.
-func restyle(node *yaml.Node) {
-	node.Style = 0
-	if node.Kind == yaml.ScalarNode {
-		_ = node.Encode(node.Value)
-	}
-	for _, child := range node.Content {
-		restyle(child)
-	}
+	var object unstructured.Unstructured
+	_ = json.Unmarshal(encoded, &object.Object)
+	text, _ := emit.YAML([]*unstructured.Unstructured{&object})
+	return text
 }

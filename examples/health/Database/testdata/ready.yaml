@@ -1,0 +1,7 @@
+apiVersion: example.com/v1
+kind: Database
+metadata:
+  name: orders
+  generation: 2
+status:
+  observedGeneration: 2
