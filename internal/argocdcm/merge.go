@@ -17,9 +17,9 @@ const ownScript = "-- truce:"
 
 // ignores is the value of an ignoreDifferences key.
 type ignores struct {
-	JQ       []string `json:"jqPathExpressions"`
-	Pointers []string `json:"jsonPointers"`
-	Managers []string `json:"managedFieldsManagers"`
+	JQ       []string `json:"jqPathExpressions,omitempty"`
+	Pointers []string `json:"jsonPointers,omitempty"`
+	Managers []string `json:"managedFieldsManagers,omitempty"`
 }
 
 func (i ignores) String() string { return string(marshal(i)) }

@@ -14,23 +14,23 @@ import (
 // operatorSpec is the part of an ArgoCD resource that ends up in argocd-cm.
 type operatorSpec struct {
 	// Legacy is the old single key, which only v1alpha1 has.
-	Legacy       string            `json:"resourceCustomizations"`
-	HealthChecks []operatorEntry   `json:"resourceHealthChecks"`
-	Differences  operatorIgnores   `json:"resourceIgnoreDifferences"`
-	ExtraConfig  map[string]string `json:"extraConfig"`
+	Legacy       string            `json:"resourceCustomizations,omitempty"`
+	HealthChecks []operatorEntry   `json:"resourceHealthChecks,omitempty"`
+	Differences  operatorIgnores   `json:"resourceIgnoreDifferences,omitzero"`
+	ExtraConfig  map[string]string `json:"extraConfig,omitempty"`
 }
 
 type operatorIgnores struct {
-	All   *ignores        `json:"all"`
-	Kinds []operatorEntry `json:"resourceIdentifiers"`
+	All   *ignores        `json:"all,omitempty"`
+	Kinds []operatorEntry `json:"resourceIdentifiers,omitempty"`
 }
 
 // operatorEntry holds a script or ignore rules, depending on its list.
 type operatorEntry struct {
-	Group         string  `json:"group"`
+	Group         string  `json:"group,omitempty"`
 	Kind          string  `json:"kind"`
-	Check         string  `json:"check"`
-	Customization ignores `json:"customization"`
+	Check         string  `json:"check,omitempty"`
+	Customization ignores `json:"customization,omitzero"`
 }
 
 func (e operatorEntry) key(prefix string) string {
