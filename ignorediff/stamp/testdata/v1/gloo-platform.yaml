@@ -1,0 +1,28 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: shop
+spec:
+  strategy:
+    canary:
+      stableService: stable
+      canaryService: canary
+      trafficRouting:
+        managedRoutes: [{name: testers}]
+        plugins:
+          solo-io/glooplatform: {routeTableSelector: {name: shop}}
+      steps:
+      - setHeaderRoute: {name: testers, match: [{headerName: x-tester, headerValue: {exact: "yes"}}]}
+---
+apiVersion: networking.gloo.solo.io/v2
+kind: RouteTable
+metadata:
+  name: shop
+spec:
+  http:
+  - forwardTo:
+      destinations:
+      - {ref: {name: docs}}
+  - forwardTo:
+      destinations:
+      - {ref: {name: stable}}
