@@ -1,0 +1,38 @@
+version: 2
+project_name: truce
+
+builds:
+  - main: ./cmd/truce
+    env:
+      - CGO_ENABLED=0
+    ldflags:
+      - -s -w -X main.release=v{{ .Version }}
+    mod_timestamp: "{{ .CommitTimestamp }}"
+    # One to a line: test/install/run drops all but its own.
+    targets:
+      - darwin_amd64
+      - darwin_arm64
+      - linux_amd64
+      - linux_arm64
+      - windows_amd64
+      - windows_arm64
+
+archives:
+  # action/install.sh and docs/install.md build these names too.
+  - name_template: truce_{{ .Version }}_{{ .Os }}_{{ .Arch }}
+    formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files:
+      - LICENSE
+      - README*
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  github:
+    owner: truce-gitops
+    name: truce
+  prerelease: auto
