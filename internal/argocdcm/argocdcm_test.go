@@ -92,6 +92,14 @@ func TestMergeKeepsTheUsersRules(t *testing.T) {
 	}
 }
 
+func TestMergeReplacesAnOlderStampRule(t *testing.T) {
+	existing := map[string]string{serviceIgnore: `jqPathExpressions: [.mine, 'select(.metadata.annotations["truce.gitops/claims"]) | .old']`}
+	patch, err := Merge(existing, entries)
+	require.NoError(t, err)
+	assert.YAMLEq(t, `jqPathExpressions: [.mine, '.a["b: c"] # d']`, patch.Data()[serviceIgnore])
+	assert.Equal(t, []string{"replaced another version of the rule that reads stamps on Service"}, patch.Notes)
+}
+
 func TestMergeReplacesOnlyTrucesScripts(t *testing.T) {
 	ours := entries.Scripts[widget].Source
 	for _, c := range []struct {

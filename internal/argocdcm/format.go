@@ -21,12 +21,11 @@ const (
 	Operator   Format = "operator"
 )
 
-type document struct {
-	APIVersion string            `json:"apiVersion"`
-	Kind       string            `json:"kind"`
-	Metadata   metadata          `json:"metadata"`
-	Data       map[string]string `json:"data,omitempty"`
-	Spec       operatorSpec      `json:"spec,omitzero"`
+// head is written apart from the rest of an object, so that it comes first.
+type head struct {
+	APIVersion string   `json:"apiVersion"`
+	Kind       string   `json:"kind"`
+	Metadata   metadata `json:"metadata"`
 }
 
 type metadata struct {
@@ -37,14 +36,14 @@ type metadata struct {
 // YAML writes the patch in a format. It fits base, which may be empty: it takes
 // its name, its namespace unless one is given, and its place in Helm values.
 func (p Patch) YAML(format Format, base File, namespace string) []byte {
-	object := func(kind schema.GroupKind, apiVersion, name string) document {
+	headOf := func(kind schema.GroupKind, apiVersion, name string) head {
 		if base.object != nil {
 			namespace = cmp.Or(namespace, base.object.GetNamespace())
 			if base.object.GroupVersionKind().GroupKind() == kind {
 				apiVersion, name = base.object.GetAPIVersion(), base.object.GetName()
 			}
 		}
-		return document{APIVersion: apiVersion, Kind: kind.Kind, Metadata: metadata{name, namespace}}
+		return head{APIVersion: apiVersion, Kind: kind.Kind, Metadata: metadata{name, namespace}}
 	}
 	switch format {
 	case HelmValues:
@@ -58,18 +57,21 @@ func (p Patch) YAML(format Format, base File, namespace string) []byte {
 		}
 		return commented("Values for the argo-cd chart. Pass them after your own.", values)
 	case Operator:
-		resource := object(operatorKind, "argoproj.io/v1beta1", "argocd")
-		resource.Spec = base.operator.patch(p)
-		return commented("A merge patch for the ArgoCD resource. Its lists replace those of the resource.", resource)
+		return commented("A merge patch for the ArgoCD resource. Its lists replace those of the resource.",
+			headOf(operatorKind, "argoproj.io/v1beta1", "argocd"), map[string]any{"spec": base.operator.patch(p)})
 	default:
-		configMap := object(configMapKind, "v1", Name)
-		configMap.Data = p.Data()
-		return commented("A merge patch for argocd-cm, not the whole ConfigMap.", configMap)
+		return commented("A merge patch for argocd-cm, not the whole ConfigMap.",
+			headOf(configMapKind, "v1", Name), map[string]any{"data": p.Data()})
 	}
 }
 
-func commented(comment string, value any) []byte {
-	return append([]byte("# "+comment+"\n"), marshal(value)...)
+// commented writes the keys of several mappings as one.
+func commented(comment string, mappings ...any) []byte {
+	text := []byte("# " + comment + "\n")
+	for _, mapping := range mappings {
+		text = append(text, marshal(mapping)...)
+	}
+	return text
 }
 
 // marshal writes a mapping of strings and lists, for which no step can fail.

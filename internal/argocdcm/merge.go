@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/truce-gitops/truce/ignorediff/router"
+	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/lua"
 )
 
@@ -31,9 +34,19 @@ type Entries struct {
 	Rules map[schema.GroupKind][]string
 }
 
+// StampRules returns the rules that read stamps, for every router's kinds.
+func StampRules() map[schema.GroupKind][]string {
+	rules := map[schema.GroupKind][]string{}
+	for _, rule := range stamp.ArgoCDRules(router.Shapes()) {
+		kind := schema.GroupKind{Group: rule.Group, Kind: rule.Kind}
+		rules[kind] = append(rules[kind], rule.Expression)
+	}
+	return rules
+}
+
 // Patch is the keys of argocd-cm that add some Entries to it.
 type Patch struct {
-	// Notes tell the user which of their scripts were kept or replaced.
+	// Notes tell the user what of theirs was replaced, or kept in place of an entry.
 	Notes []string
 
 	scripts map[schema.GroupKind]string
@@ -51,17 +64,28 @@ func Merge(existing map[string]string, entries Entries) (Patch, error) {
 	for _, kind := range sortedKinds(entries.Scripts) {
 		patch.addScript(theirs, kind, entries.Scripts[kind].Source)
 	}
-	for kind, rules := range entries.Rules {
-		// Rules in the legacy key come along, since the split key hides them.
-		merged := theirs[overrideName(kind)].ignores
-		for _, rule := range rules {
-			if !slices.Contains(merged.JQ, rule) {
-				merged.JQ = append(merged.JQ, rule)
-			}
-		}
-		patch.ignores[kind] = merged
+	for _, kind := range sortedKinds(entries.Rules) {
+		patch.addRules(theirs, kind, entries.Rules[kind])
 	}
 	return patch, nil
+}
+
+// addRules carries over rules of the legacy key too, since the split key hides them.
+func (p *Patch) addRules(theirs overrides, kind schema.GroupKind, rules []string) {
+	merged := theirs[overrideName(kind)].ignores
+	outdated := func(rule string) bool {
+		return strings.Contains(rule, strconv.Quote(stamp.Annotation)) && !slices.Contains(rules, rule)
+	}
+	if slices.ContainsFunc(merged.JQ, outdated) {
+		merged.JQ = slices.DeleteFunc(merged.JQ, outdated)
+		p.Notes = append(p.Notes, fmt.Sprintf("replaced another version of the rule that reads stamps on %s", kind))
+	}
+	for _, rule := range rules {
+		if !slices.Contains(merged.JQ, rule) {
+			merged.JQ = append(merged.JQ, rule)
+		}
+	}
+	p.ignores[kind] = merged
 }
 
 func (p *Patch) addScript(theirs overrides, kind schema.GroupKind, source string) {
