@@ -63,7 +63,7 @@ func (l *chartLoader) render(c *chart.Chart, opts HelmOptions) ([]manifest.Objec
 		rendered, err = engine.Engine{}.RenderWithContext(context.Background(), c, values)
 	}
 	if err != nil {
-		return nil, templates.renderError(chartLine(l.dirs[identity(c)], ""), opts.Values, err)
+		return nil, templates.renderError(chartLine(l.dirs[identity(c)], ""), c, opts.Values, err)
 	}
 	parse := manifest.Options{Keep: l.opts.Keep}
 	if opts.Whole {

@@ -7,14 +7,14 @@ import (
 
 	helmchart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/truce-gitops/truce/internal/manifest"
 )
 
 // inflateCharts renders k's helmCharts and serves them as resources instead,
-// since Kustomize would start a helm program.
+// since Kustomize would start a helm program. As resources they take the
+// kustomization's namespace, which they did until Kustomize 5.8.
 func (p *plan) inflateCharts(k *kustomization, served *types.Kustomization, gathered []origin, namespace string) ([]origin, error) {
 	served.HelmCharts, served.HelmGlobals = nil, nil
 	for i, chart := range k.HelmCharts {
@@ -54,23 +54,7 @@ func (p *plan) inflate(k *kustomization, chart types.HelmChart, namespace string
 	if len(p.APIVersions) > 0 {
 		opts.APIVersions = p.APIVersions
 	}
-	objects, err := l.render(loaded, opts)
-	for _, object := range objects {
-		annotate(object, konfig.HelmGeneratedAnnotation, "true")
-	}
-	return objects, err
-}
-
-func annotate(object manifest.Object, key, value string) {
-	metadata, ok := object.Object["metadata"].(map[string]any)
-	if !ok {
-		return
-	}
-	if annotations, ok := metadata["annotations"].(map[string]any); ok {
-		annotations[key] = value
-	} else {
-		metadata["annotations"] = map[string]any{key: value}
-	}
+	return l.render(loaded, opts)
 }
 
 // loadEntry looks for a chart where Kustomize would keep it after a pull.

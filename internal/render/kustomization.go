@@ -125,6 +125,18 @@ func (k *kustomization) locate(word string) manifest.Position {
 	return locateWord(k.path, k.text, word)
 }
 
+// locateEntry returns the position of an item in one of k's lists.
+func (k *kustomization) locateEntry(field string, index int) manifest.Position {
+	at := k.locate("")
+	if roots, _ := manifest.ParseNodes(at.File, k.text); len(roots) > 0 {
+		_, list := manifest.Child(roots[0], field)
+		if item, _ := manifest.Child(list, index); item != nil {
+			at.Line = item.Line
+		}
+	}
+	return at
+}
+
 func locateWord(path string, text []byte, word string) manifest.Position {
 	at := manifest.Position{File: manifest.Relative(path), Line: 1}
 	roots, _ := manifest.ParseNodes(at.File, text) // Without nodes, the first line will do.

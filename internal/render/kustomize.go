@@ -24,7 +24,8 @@ type KustomizeOptions struct {
 	// "kustomize edit" would.
 	Edit func(*types.Kustomization) error
 	// Finish changes the built resources, as Flux's postBuild does. It runs
-	// under the lock on the schema, so it must not start a build.
+	// under the lock on the schema, so it must not start a build. Its
+	// error is returned as it is.
 	Finish func(resmap.ResMap) error
 	// KubeVersion and APIVersions, if set, override those of helmCharts.
 	KubeVersion string
@@ -123,9 +124,19 @@ func (p *plan) addObjects(k *kustomization, served *types.Kustomization, name st
 func (p *plan) runTraced(k *kustomization, origins []origin) ([]manifest.Object, error) {
 	index := indexOrigins(origins, manifest.Position{File: manifest.Relative(k.path), Line: 1})
 	var objects []manifest.Object
-	err := p.run(k.dir(), p.Finish, func(content map[string]any) {
+	var finishErr error
+	finish := func(built resmap.ResMap) error {
+		if p.Finish != nil {
+			finishErr = p.Finish(built)
+		}
+		return finishErr
+	}
+	err := p.run(k.dir(), finish, func(content map[string]any) {
 		objects = append(objects, p.shrink(index.trace(asUnstructured(content))))
 	})
+	if finishErr != nil {
+		return nil, finishErr
+	}
 	if err != nil {
 		return nil, p.buildError(k, err)
 	}

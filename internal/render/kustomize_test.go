@@ -1,13 +1,16 @@
 package render_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 )
 
@@ -91,4 +94,60 @@ func TestPostRenderKeepsPositions(t *testing.T) {
 
 	_, err = r.PostRender(result.Objects, types.Kustomization{Patches: []types.Patch{{Patch: service("other")}}})
 	assert.ErrorContains(t, err, "post-renderer: ")
+}
+
+func TestKustomizeTellsSourcesOfOneNameApart(t *testing.T) {
+	result, err := checkout(t, `
+-- kustomization.yaml --
+resources: [eu, us, app@v2/web.yaml]
+patches:
+- target: {name: old}
+  patch: '- {op: replace, path: /metadata/name, value: new}'
+-- eu/kustomization.yaml --
+{namespace: eu, resources: [web.yaml]}
+-- eu/web.yaml --
+`+service("web")+`
+-- us/kustomization.yaml --
+{namespace: us, resources: [web.yaml]}
+-- us/web.yaml --
+`+service("web")+`
+-- app@v2/web.yaml --
+`+service("old")+"---\n"+service("other")).Kustomize(".", render.KustomizeOptions{})
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{
+		"Service eu/web eu/web.yaml:1 *", "Service us/web us/web.yaml:1 *",
+		"Service other app@v2/web.yaml:6 *", "Service new kustomization.yaml:1",
+	}, places(result.Objects))
+}
+
+func TestKustomizeReadsUTF16(t *testing.T) {
+	r := checkout(t, overlays)
+	want, err := r.Kustomize("prod", render.KustomizeOptions{})
+	require.NoError(t, err)
+	for _, file := range []string{"prod/kustomization.yaml", "prod/patch.yaml", "base/services.yaml"} {
+		data, err := r.ReadFile(file)
+		require.NoError(t, err)
+		text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(string(data), "\n", "\r\n"))
+		require.NoError(t, err)
+		write(t, file, text)
+	}
+	got, err := render.New(render.Options{Roots: []string{"."}}).Kustomize("prod", render.KustomizeOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, manifest.Contents(want.Objects), manifest.Contents(got.Objects))
+	assert.Equal(t, places(want.Objects), places(got.Objects))
+}
+
+func TestRemoteBaseWithALocalFolder(t *testing.T) {
+	checkout(t, overlays)
+	for base, repository := range map[string]string{
+		"https://git.invalid/team/group/deploy//base?ref=v1": "https://git.invalid/team/group/deploy",
+		"ssh://git@git.invalid/deploy.git/base":              "ssh://git@git.invalid/deploy.git",
+		"https://git.invalid/team/deploy/base":               "https://git.invalid/team/deploy",
+		"git@git.invalid:team/deploy/base":                   "git@git.invalid:team/deploy",
+	} {
+		r := render.New(render.Options{Roots: []string{"."}, RepositoryDir: func(url string) (string, bool) { return ".", url == repository }})
+		result, err := r.Kustomize("prod", render.KustomizeOptions{Kustomization: []byte("resources:\n- " + base)})
+		require.NoError(t, err)
+		assert.Len(t, result.Objects, 3)
+	}
 }

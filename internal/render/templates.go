@@ -7,9 +7,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -90,6 +88,9 @@ func (t template) objects(output string, parse manifest.Options) ([]manifest.Obj
 	for i, object := range objects {
 		// The nth object of a kind most likely comes from the nth line that names it.
 		line, kind := 1, object.GetKind()
+		if kindLines[kind] == nil {
+			kind = computedKind
+		}
 		if lines := kindLines[kind]; lines != nil {
 			line = lines[min(seen[kind], len(lines)-1)]
 			seen[kind]++
@@ -115,12 +116,17 @@ func helmDocuments(output string) []byte {
 	return text
 }
 
+const computedKind = "{{"
+
 func (t template) kindLines() map[string][]int {
 	lines, number := map[string][]int{}, 0
 	for line := range bytes.Lines(t.text) {
 		number++
 		if kind, ok := bytes.CutPrefix(line, []byte("kind:")); ok {
 			name := string(bytes.Trim(kind, " \t\r\n\"'"))
+			if strings.Contains(name, computedKind) {
+				name = computedKind
+			}
 			lines[name] = append(lines[name], number)
 		}
 	}
@@ -132,19 +138,6 @@ func (t template) line(number int) manifest.Position {
 		number = 0
 	}
 	return manifest.Position{File: t.file, Line: number}
-}
-
-var templatePlace = regexp.MustCompile(`([^\s(]+/templates/[^\s:]+):(\d+)(:\d+)?`)
-
-// renderError places an error of Helm at the last template line that it names.
-func (x templateIndex) renderError(at manifest.Position, _ map[string]any, err error) error {
-	for _, match := range templatePlace.FindAllStringSubmatch(err.Error(), -1) {
-		if t, ok := x[match[1]]; ok {
-			line, _ := strconv.Atoi(match[2])
-			at = t.line(line)
-		}
-	}
-	return &manifest.Error{Position: at, Cause: errors.New(strings.Join(strings.Fields(err.Error()), " "))}
 }
 
 var knownHooks = []string{
