@@ -1,0 +1,8 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec:
+  strategy:
+    canary:
+      trafficRouting:
+        smi: {trafficSplitName: web}

@@ -1,0 +1,84 @@
+package cell
+
+import (
+	"embed"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/test/live/rig"
+)
+
+//go:embed parts
+var parts embed.FS
+
+// A Setup is an app whose Rollouts pause until someone approves the release.
+type Setup struct {
+	Name string
+	// parts name files that are merged over base.yaml, object by object.
+	parts []string
+	// reorders makes the edit to a VirtualService move a route.
+	reorders bool
+}
+
+// Setups are all the setups, the plain ones first.
+var Setups = []Setup{
+	{Name: "blue-green", parts: []string{"blue-green"}},
+	{Name: "istio-weights", parts: []string{"services", "istio"}},
+	{Name: "istio-subsets", parts: []string{"istio", "subsets"}},
+	{Name: "istio-header", parts: []string{"services", "istio", "header-route"}},
+	{Name: "alb-weights", parts: []string{"services", "alb"}},
+	{Name: "alb-header", parts: []string{"services", "alb", "header-route"}},
+	{Name: "traefik", parts: []string{"services", "traefik"}},
+	{Name: "apisix", parts: []string{"services", "apisix"}},
+	{Name: "nginx", parts: []string{"services", "nginx"}},
+	{Name: "smi", parts: []string{"services", "smi"}},
+	{Name: "autoscaler", parts: []string{"autoscaler"}},
+	{Name: "scale-down", parts: []string{"workload-ref", "scale-down"}},
+	{Name: "selector-and-list", parts: []string{"services", "istio", "second-rollout"}},
+	{Name: "replicas-and-list", parts: []string{"services", "istio", "autoscaler"}},
+	{Name: "later-wave", parts: []string{"services", "istio", "workload-ref", "later-wave"}},
+	{Name: "reordered-routes", parts: []string{"services", "istio", "second-route"}, reorders: true},
+}
+
+// Named returns some of the Setups.
+func Named(t testing.TB, names ...string) []Setup {
+	t.Helper()
+	setups := slices.DeleteFunc(slices.Clone(Setups), func(setup Setup) bool { return !slices.Contains(names, setup.Name) })
+	require.Len(t, setups, len(names), "not all of %q are setups", names)
+	return setups
+}
+
+// Manifests returns the setup's objects, with no namespace, running an image.
+// The Rollout "web" is the first.
+func (s Setup) Manifests(t testing.TB, image string) []*unstructured.Unstructured {
+	t.Helper()
+	var objects []*unstructured.Unstructured
+	for _, part := range append([]string{"base"}, s.parts...) {
+		text, err := parts.ReadFile("parts/" + part + ".yaml")
+		require.NoError(t, err)
+		for _, object := range rig.Parse(t, strings.ReplaceAll(string(text), firstImage, image)) {
+			if earlier := find(objects, rig.RefOf(object).String()); earlier != nil {
+				rig.Merge(t, earlier, rig.Marshal(t, object))
+			} else {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects
+}
+
+func (s Setup) has(part string) bool { return slices.Contains(s.parts, part) }
+
+// find returns the object called "Kind/name", or nil.
+func find(objects []*unstructured.Unstructured, name string) *unstructured.Unstructured {
+	for _, object := range objects {
+		if rig.RefOf(object).String() == name {
+			return object
+		}
+	}
+	return nil
+}

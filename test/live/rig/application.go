@@ -1,0 +1,198 @@
+package rig
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Application is the kind of Argo CD's apps.
+var Application = Rollout.GroupVersion().WithKind("Application")
+
+// NewApp implements Engine. The Application syncs by itself, with self-heal on.
+func (a *ArgoCD) NewApp(t testing.TB, mode Mode) *App {
+	t.Helper()
+	app := a.cluster.newApp(t)
+	app.VersionFlags = []string{"--argocd-version=" + a.version}
+	definition := Parse(t, fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: %[1]s, namespace: %[2]s}
+spec:
+  project: default
+  source: {repoURL: %[3]q, targetRevision: main, path: %[4]s}
+  destination: {server: "https://kubernetes.default.svc", namespace: %[1]s}
+  syncPolicy: {automated: {prune: true, selfHeal: true}}
+`, app.Namespace, ArgoCDNamespace, app.Repo.URL(), SourceDir))[0]
+	if mode == ServerSide {
+		Merge(t, definition, "spec: {syncPolicy: {syncOptions: [ServerSideApply=true]}}")
+	}
+	app.scaffold = map[string]string{AppFile: Marshal(t, definition)}
+	a.drive(t, app, RefOf(definition))
+	return app
+}
+
+// Child returns the App of an Application that parent's source holds. The two
+// share a namespace and a repository. Its Push commits, syncs parent and then
+// waits for the child.
+func (a *ArgoCD) Child(t testing.TB, parent *App, name string) *App {
+	t.Helper()
+	child := *parent
+	a.drive(t, &child, Ref{Kind: Application, Namespace: ArgoCDNamespace, Name: name}).parent = parent.driver
+	return &child
+}
+
+func (a *ArgoCD) drive(t testing.TB, app *App, ref Ref) *application {
+	t.Helper()
+	driver := &application{cluster: a.cluster, ref: ref, history: a.cluster.Watch(t, ref)}
+	app.Definition, app.driver = ref, driver
+	a.cluster.deleteAfter(t, ref)
+	return driver
+}
+
+// application drives an Application through its fields, as Argo CD's API server does.
+type application struct {
+	cluster *Cluster
+	ref     Ref
+	history *History
+	parent  driver
+	// compared is the Sequence of the comparison that drift last asked for.
+	compared int64
+}
+
+func (a *application) deliver(t testing.TB, definition *unstructured.Unstructured, revision string) error {
+	t.Helper()
+	if a.parent == nil {
+		a.cluster.Apply(t, definition)
+	} else if err := a.parent.deliver(t, definition, revision); err != nil {
+		return err
+	}
+
+	compared := a.refresh(t)
+	// A refresh that began before the commit can take the request for its own.
+	for Text(compared, "status", "sync", "revision") != revision && comparisonError(compared) == nil {
+		compared = a.refresh(t)
+	}
+	if err := comparisonError(compared); err != nil {
+		return err
+	}
+	if Value(compared, "spec", "syncPolicy", "automated") == nil {
+		return a.resync(t)
+	}
+
+	idle := func(app *unstructured.Unstructured) bool {
+		return noOperation(app) && Text(app, "status", "sync", "status") == "Synced"
+	}
+	done := a.history.since(t, compared, "synced to "+revision, func(app *unstructured.Unstructured) bool {
+		return idle(app) || Text(app, "status", "operationState", "syncResult", "revision") == revision && applied(app)
+	})
+	if idle(done) {
+		return nil
+	}
+	return syncError(done)
+}
+
+func (a *application) resync(t testing.TB) error {
+	t.Helper()
+	id := rand.Text()
+	request := func(app *unstructured.Unstructured) bool {
+		if !noOperation(app) {
+			return false
+		}
+		Merge(t, app, fmt.Sprintf("{operation: {info: [{name: id, value: %q}], sync: {prune: true}}, status: {operationState: null}}", id))
+		if options := Value(app, "spec", "syncPolicy", "syncOptions"); options != nil {
+			Set(t, app, options, "operation", "sync", "syncOptions")
+		}
+		return true
+	}
+	for !a.cluster.Update(t, a.ref, request) {
+		a.cluster.Wait(t, a.ref, "done with the sync before", noOperation)
+	}
+	return syncError(a.history.Find(t, "synced again", func(app *unstructured.Unstructured) bool {
+		return Text(Item(app, "name", "id", "status", "operationState", "operation", "info"), "value") == id && applied(app)
+	}))
+}
+
+func (a *application) unblock(t testing.TB) {
+	t.Helper()
+	terminate := func(app *unstructured.Unstructured) bool {
+		if !blocked(app) {
+			return false
+		}
+		Set(t, app, "Terminating", "status", "operationState", "phase")
+		return true
+	}
+	if a.cluster.Update(t, a.ref, terminate) {
+		a.cluster.Wait(t, a.ref, "terminated", func(app *unstructured.Unstructured) bool {
+			return Text(app, "status", "operationState", "phase") != "Terminating"
+		})
+	}
+}
+
+func (a *application) drift(t testing.TB) []string {
+	t.Helper()
+	from := a.compared
+	a.compared = Sequence(a.refresh(t))
+	var drifted []string
+	for _, version := range a.history.Versions(t) {
+		if Sequence(version) < from || Sequence(version) > a.compared {
+			continue
+		}
+		for _, resource := range Items(version, "status", "resources") {
+			if Text(resource, "status") == "OutOfSync" {
+				drifted = append(drifted, Text(resource, "kind")+"/"+Text(resource, "name"))
+			}
+		}
+	}
+	slices.Sort(drifted)
+	return slices.Compact(drifted)
+}
+
+// refresh makes Argo CD fetch and compare, and returns the result.
+func (a *application) refresh(t testing.TB) *unstructured.Unstructured {
+	t.Helper()
+	const key = "argocd.argoproj.io/refresh"
+	requested := a.cluster.Patch(t, a.ref, "metadata: {annotations: {"+key+": normal}}")
+	return a.history.since(t, requested, "refreshed", func(app *unstructured.Unstructured) bool {
+		return app.GetAnnotations()[key] == ""
+	})
+}
+
+func noOperation(app *unstructured.Unstructured) bool { return Value(app, "operation") == nil }
+
+func operationState(app *unstructured.Unstructured) (phase, message string) {
+	return Text(app, "status", "operationState", "phase"), Text(app, "status", "operationState", "message")
+}
+
+// blocked reports whether a sync waits for a Rollout before its next wave.
+func blocked(app *unstructured.Unstructured) bool {
+	phase, message := operationState(app)
+	return phase == "Running" && strings.HasPrefix(message, "waiting for healthy state of argoproj.io/Rollout/")
+}
+
+// applied reports whether a sync has gone as far as it can by itself.
+func applied(app *unstructured.Unstructured) bool {
+	phase, _ := operationState(app)
+	return phase == "Succeeded" || blocked(app) || syncError(app) != nil
+}
+
+func syncError(app *unstructured.Unstructured) error {
+	if phase, message := operationState(app); phase == "Failed" || phase == "Error" || strings.Contains(message, "Retrying attempt") {
+		return errors.New(message)
+	}
+	return nil
+}
+
+func comparisonError(app *unstructured.Unstructured) error {
+	for _, condition := range []string{"ComparisonError", "InvalidSpecError"} {
+		if message := Text(Condition(app, condition), "message"); message != "" {
+			return errors.New(message)
+		}
+	}
+	return nil
+}
