@@ -1,0 +1,83 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+)
+
+const manyApps = 1000
+
+// check is a run of "truce check" that must cover every app's Rollout. The apps
+// have no ignore rules, so it also has findings to write for them.
+func (b *bench) check(dir string, apps int) job {
+	return job{
+		name:     "truce check, " + filepath.Base(dir),
+		dir:      dir,
+		commands: [][]string{{b.program("truce"), "check", "-o", "json"}},
+		exit:     1,
+		verify: func(stdout []byte) error {
+			var report struct {
+				Rollouts []struct{ Coverage string }
+				Skipped  []struct{ Reason string }
+			}
+			if err := json.Unmarshal(stdout, &report); err != nil {
+				return err
+			}
+			covered := 0
+			for _, rollout := range report.Rollouts {
+				if rollout.Coverage == "full" {
+					covered++
+				}
+			}
+			if covered != apps || len(report.Skipped) > 0 {
+				return fmt.Errorf("covered %d of %d Rollouts, and skipped %.300v", covered, apps, fmt.Sprint(report.Skipped))
+			}
+			return nil
+		},
+	}
+}
+
+// kustomize builds each app's overlay in a process of its own.
+func (b *bench) kustomize(dir string, apps int) job {
+	builds := job{name: "kustomize build, once for each app", dir: dir, verify: mentions("kind: Rollout")}
+	for i := range apps {
+		builds.commands = append(builds.commands, []string{b.program("kustomize"), "build", overlayDir(i)})
+	}
+	return builds
+}
+
+func checkOnArgoCDApps(b *bench) error { return checkOnApps(b, "argocd", 4) }
+
+func checkOnFluxApps(b *bench) error { return checkOnApps(b, "flux", 2) }
+
+func checkOnApps(b *bench, engine string, speedup float64) error {
+	dir, err := b.appsCorpus(engine, manyApps)
+	if err != nil {
+		return err
+	}
+	costs, err := b.measure(b.rounds, b.check(dir, manyApps), b.kustomize(dir, manyApps))
+	if err != nil {
+		return err
+	}
+	b.atLeast("times as fast as kustomize", b.ratio(costs[1], costs[0]), speedup)
+	b.atMost("peak MiB", costs[0].peak, 400)
+	return nil
+}
+
+func oneSmallApp(b *bench) error {
+	dir, err := b.appsCorpus("argocd", 1)
+	if err != nil {
+		return err
+	}
+	generate := b.generate("argocd", dir, serviceName(0))
+	generate.commands[0] = append(generate.commands[0], overlayDir(0))
+	// A process this short needs many more rounds for a steady median.
+	costs, err := b.measure(20*b.rounds, generate, b.check(dir, 1), b.kustomize(dir, 1))
+	if err != nil {
+		return err
+	}
+	b.atMost("generate: times as long as kustomize", b.ratio(costs[0], costs[2]), 1.5)
+	b.atMost("check: times as long as kustomize", b.ratio(costs[1], costs[2]), 1.5)
+	return nil
+}
