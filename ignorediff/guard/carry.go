@@ -1,0 +1,50 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+
+	admission "k8s.io/api/admissionregistration/v1"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+)
+
+// carryPolicy carries the claimed fields of one kind over from the live object.
+//
+// Its variables give lists of edits, because they cannot hold a JSONPatch. An
+// edit has a path, and a value unless it removes. An empty one does nothing.
+// Values come only from the same place in the live object, so the result
+// always decodes: if it did not, the write would fail whatever the policy says.
+func carryPolicy(shapes []*claim.Shape, options Options) (policy, error) {
+	kind := shapes[0].Kind
+	layout, err := arrange(shapes)
+	if err != nil {
+		return policy{}, fmt.Errorf("the guard cannot keep a field of %s: %w", kind.Name, err)
+	}
+	r := newReader(options)
+	var edits []string
+	for _, shape := range layout.values {
+		edits = append(edits, r.carryValue(shape))
+	}
+	if len(layout.shares) > 0 {
+		edits = append(edits, r.carryShares(layout.shares))
+	}
+	for _, list := range layout.lists {
+		edits = append(edits, r.carryList(list)...)
+	}
+	return policy{
+		name:  strings.TrimSuffix(kind.Resource+"."+kind.Groups[0], "."),
+		rules: []admission.NamedRuleWithOperations{rule(kind, []string{kind.Resource}, admission.Update)},
+		conditions: []admission.MatchCondition{{Name: "stamped-and-updated-by-an-engine", Expression: fill(`
+request.?options.?fieldManager.orValue('') in $managers &&
+object.metadata.?labels[?$label].orValue('') == $on &&
+object.metadata.?annotations[?$annotation].hasValue()`, stampPaths.and(with{"managers": quoteLines(distinct(options.FieldManagers))}))}},
+		variables: r.variables,
+		patch: fill(`
+(
+  $edits
+).map(edit, has(edit.path), has(edit.value)
+  ? JSONPatch{op: 'add', path: edit.path, value: edit.value}
+  : JSONPatch{op: 'remove', path: edit.path})`, with{"edits": strings.Join(edits, " +\n")}),
+	}, nil
+}
