@@ -1,6 +1,7 @@
 package health
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -138,14 +139,20 @@ func (r *Runner) findScript(kind schema.GroupKind, beside *lua.Script) (lua.Scri
 	return lua.Script{}, fmt.Errorf("%w for %s", ErrNoScript, kind)
 }
 
+// readScript refuses other encodings than plain UTF-8, so that a script cannot
+// pass here and then fail to parse in Argo CD.
 func readScript(file string) (*lua.Script, error) {
 	file = manifest.Relative(file)
 	content, err := manifest.ReadBytes(file)
-	if err == nil {
-		content, err = manifest.DecodeText(file, content)
-	}
 	if err != nil {
 		return nil, err
+	}
+	text, err := manifest.DecodeText(file, content)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(text, content) {
+		return nil, manifest.Errorf(manifest.Position{File: file, Line: 1}, "Argo CD cannot parse this encoding: save the script as UTF-8 with no byte order mark")
 	}
 	return &lua.Script{Name: file, Source: string(content)}, nil
 }

@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"scale-apps", scaleApps},
 	{"scale-routes", scaleRoutes},
 	{"small", oneSmallApp},
+	{"health", healthSuite},
 }
 
 // bench is what a benchmark works with.
