@@ -19,10 +19,14 @@ type Claim struct {
 	Rollout Ref
 	Target  Ref
 	Writes  []Write
-	// Reason says what happens to the fields: "Rollouts shifts the route weights".
+	// Reason completes "the Rollout ...": "shifts traffic by the weights".
 	Reason string
 	// Harm says what users suffer when the fields are reverted.
 	Harm string
+	// Remedy, if any, is a change to the manifest that ends the clash with no rule.
+	Remedy string
+	// Manager is the field manager that the API server records for the writes.
+	Manager string
 	// EditedByRelease is set when every release commit edits Target, because
 	// it holds the pod template. A reset on edit is then a reset on release.
 	EditedByRelease bool

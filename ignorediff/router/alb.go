@@ -47,7 +47,7 @@ func (c albSettings) claimIngress(r *reading, target object) {
 	r.claim(target, "shifts traffic by the forward action", "the load balancer falls back to Git's action, or has none",
 		claim.Write{Field: albAnnotation.Keyed(action), Resting: albForward(r, 0), Midway: albForward(r, canaryWeight)},
 		claim.Write{Field: albAnnotation.Keyed(albBookkeeping), Resting: fmt.Sprintf("{%q:[%q]}", r.Ref.Name, action)},
-	)
+	).Remedy = "Remove the annotations that Rollouts writes from Git."
 	if tree.Has(target.content(), "metadata", "annotations", action) {
 		r.report(finding.RouterConflict, target.ref,
 			fmt.Sprintf("%s overwrites the annotation %s whole, so what Git puts there, such as stickiness, is lost.", r.Ref, action),

@@ -76,7 +76,7 @@ func Analyze(objects []*unstructured.Unstructured, options Options) (*Analysis, 
 	targets := map[claim.Ref]claim.Target{}
 	var errs []error
 	for _, object := range index.all(rolloutKind) {
-		r := &reading{Rollout: &Rollout{Ref: object.ref, Object: object.Unstructured}, index: index, version: options.Version}
+		r := &reading{Rollout: &Rollout{Ref: object.ref, Object: object.Unstructured}, index: index, version: options.Version, manager: controllerManager}
 		if err := r.read(); err != nil {
 			errs = append(errs, err)
 			continue

@@ -53,7 +53,7 @@ func (g glooDestinations) claim(r *reading, target object, routes claim.Match, o
 			Field:   g.destinations.At(append(glooRouteNames(lacking, routes), hasStable...), canary),
 			Resting: destination,
 			Midway:  tree.Set(destination, tree.Path{"weight"}, canaryWeight),
-		})
+		}).Remedy = "Add the canary destination to Git, with weight 0."
 	}
 }
 

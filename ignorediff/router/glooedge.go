@@ -40,7 +40,7 @@ func newGlooEdgeKind(kind claim.Kind, parent []claim.Step) glooEdgeKind {
 			service:      glooEdgeUpstream,
 			routeService: glooEdgeMulti,
 		},
-		action: shape(kind, "actions", claim.Overwrite, parent, list("routes", byName), keys("routeAction")),
+		action: shape(kind, "actions", claim.Overwrite, parent, list("routes", byName, glooEdgeSingle, glooEdgeMulti), keys("routeAction")),
 	}
 }
 
@@ -84,8 +84,13 @@ func (g glooEdgeKind) claimSingles(r *reading, target object, routes claim.Match
 		stable["weight"], canary["weight"] = fullWeight-canaryShare, canaryShare
 		return nested([]any{stable, canary}, "multi", "destinations")
 	}
-	r.claim(target, "rewrites a single destination into weighted ones", trafficSticks,
-		claim.Write{Field: g.action.At(glooRouteNames(singles, routes)), Resting: multi(0), Midway: multi(canaryWeight)})
+	// The route is claimed in either form, and only while it leads to the stable upstream.
+	var writes []claim.Write
+	for _, form := range []claim.Trait{glooEdgeSingle, glooEdgeMulti} {
+		route := slices.Concat(glooRouteNames(singles, routes), form.Is(r.canary.StableService))
+		writes = append(writes, claim.Write{Field: g.action.At(route), Resting: multi(0), Midway: multi(canaryWeight)})
+	}
+	r.claim(target, "rewrites a single destination into weighted ones", trafficSticks, writes...)
 	r.report(finding.RouterConflict, target.ref,
 		fmt.Sprintf("%s rewrites routeAction.single into routeAction.multi, so all of routeAction has to be ignored, and Git can no longer edit it.", r.Ref),
 		"In Git, write routeAction.multi with the stable upstream at weight 100 and the canary at 0.")

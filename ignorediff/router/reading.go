@@ -3,6 +3,7 @@ package router
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +15,8 @@ import (
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
+const controllerManager = "rollouts-controller"
+
 var rolloutKind = kind("argoproj.io", "Rollout", "rollouts")
 
 // reading is one Rollout while it is analysed. Routers record into it.
@@ -22,6 +25,8 @@ type reading struct {
 	index    *index
 	version  version.Version
 	findings []finding.Finding
+	// manager is the field manager of whoever writes: a program's file name.
+	manager string
 	// canary is never nil, so that routers need not check.
 	canary *Canary
 	// managedRoutes are the names that Rollouts may insert, in order of precedence.
@@ -90,6 +95,10 @@ func (r *reading) claimRouter(key string, plugin bool, settings settings) error 
 		return nil
 	}
 	r.Routers = append(r.Routers, routers[at].name)
+	if plugin {
+		r.manager = path.Base(key)
+		defer func() { r.manager = controllerManager }()
+	}
 	return routers[at].claim(r, settings)
 }
 
@@ -139,15 +148,17 @@ func (r *reading) selectIn(kind claim.Kind, namespace string, selector *metav1.L
 }
 
 // claim records that the Rollout writes to target. Reason follows the
-// Rollout's name in a sentence, and harm follows "if it is reverted".
-func (r *reading) claim(target object, reason, harm string, writes ...claim.Write) {
+// Rollout's name in a sentence, and harm follows "if it is reverted". The
+// result lets the caller add to the claim, until the next one is made.
+func (r *reading) claim(target object, reason, harm string, writes ...claim.Write) *claim.Claim {
 	if target.ref.Name == "" || len(writes) == 0 {
-		return
+		return &claim.Claim{}
 	}
 	r.Claims = append(r.Claims, claim.Claim{
-		Rollout: r.Ref, Target: target.ref, Writes: writes, Reason: reason, Harm: harm,
+		Rollout: r.Ref, Target: target.ref, Writes: writes, Reason: reason, Harm: harm, Manager: r.manager,
 		EditedByRelease: target.ref == r.Release.Workload || target.ref == r.Ref && r.Spec.WorkloadRef == nil,
 	})
+	return &r.Claims[len(r.Claims)-1]
 }
 
 // create records an object that the controller makes for itself.

@@ -43,9 +43,13 @@ func (r *reading) claimAutoscaledReplicas() {
 	if r.Spec.Replicas != nil {
 		scaled += int64(*r.Spec.Replicas)
 	}
-	r.claim(object{r.Object, r.Ref}, fmt.Sprintf("is scaled by %s %s", scalers[at].ref.Kind, scalers[at].ref.Name),
+	claimed := r.claim(object{r.Object, r.Ref}, fmt.Sprintf("is scaled by %s %s", scalers[at].ref.Kind, scalers[at].ref.Name),
 		"the pod count jumps to Git's until the autoscaler corrects it",
 		claim.Write{Field: rolloutReplicas.At(), Resting: scaled})
+	// KEDA scales through a HorizontalPodAutoscaler too.
+	claimed.Manager = "kube-controller-manager"
+	claimed.Remedy = "Remove spec.replicas from Git. That deletes the live value once, and the Rollout drops to one pod until the autoscaler acts, " +
+		"unless the engine has given the field up first: see \"Removing replicas from Git\" in docs/routers.md."
 }
 
 func (r *reading) claimWorkload(at settings) {
@@ -64,15 +68,12 @@ func (r *reading) claimWorkload(at settings) {
 		r.PodLabels = pods.Labels
 	}
 
-	scaledDown := claim.Write{Field: deploymentReplicas.At(), Resting: int64(0)}
-	switch ref.ScaleDown {
-	case "progressively":
-		scaledDown.Midway = int64(1)
-	case "onsuccess":
-	default:
+	if ref.ScaleDown != "onsuccess" && ref.ScaleDown != "progressively" {
 		return
 	}
 	// The controller scales a Deployment of that name, whatever kind is given.
-	r.claim(r.refer(deploymentKind, ref.Name, at.at("name")), "scales it to zero once it has taken over",
-		"the Deployment's pods come back for good and run each new image with no canary", scaledDown)
+	claimed := r.claim(r.refer(deploymentKind, ref.Name, at.at("name")), "scales it to zero once it has taken over",
+		"the Deployment's pods come back for good and run each new image with no canary",
+		claim.Write{Field: deploymentReplicas.At(), Resting: int64(0)})
+	claimed.Remedy = "Once the Rollout is Healthy, set the Deployment's spec.replicas to 0 in Git."
 }

@@ -21,5 +21,5 @@ func (r *reading) claimRevision() {
 		}
 	}
 	r.claim(object{r.Object, r.Ref}, "keeps its own counters in annotations that Git also sets",
-		"the controller has to write them again", writes...)
+		"the controller has to write them again", writes...).Remedy = "Remove the controller's annotations from the Rollout in Git."
 }

@@ -1,0 +1,113 @@
+// Package argocd writes Argo CD's ignore rules and sync options from claims,
+// and judges an Application's own by running them through a model of Argo CD's
+// diff and sync.
+package argocd
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// The sync options that decide whether a release survives.
+const (
+	ApplyOutOfSyncOnly       = "ApplyOutOfSyncOnly=true"
+	RespectIgnoreDifferences = "RespectIgnoreDifferences=true"
+	ServerSideApply          = "ServerSideApply=true"
+	ClientSideApply          = "ServerSideApply=false"
+	Replace                  = "Replace=true"
+	Force                    = "Force=true"
+)
+
+// SyncOptionsAnnotation sets sync options for one object.
+const SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+
+// App is what matters of an Application and the Argo CD that runs it. The zero
+// App is a new Application, with no rules, on the newest Argo CD.
+type App struct {
+	Ref claim.Ref
+	// Namespace is the destination namespace.
+	Namespace      string
+	Rules          []Rule
+	SyncOptions    []string
+	SelfHeal       bool
+	ServerSideDiff bool
+
+	Version  version.Version
+	Settings Settings
+	// Guard says that the guard is installed and claimed objects are stamped.
+	Guard bool
+}
+
+// Rule is one entry of spec.ignoreDifferences.
+type Rule struct {
+	Group                 string   `json:"group,omitempty"`
+	Kind                  string   `json:"kind"`
+	Name                  string   `json:"name,omitempty"`
+	Namespace             string   `json:"namespace,omitempty"`
+	JSONPointers          []string `json:"jsonPointers,omitempty"`
+	JQPathExpressions     []string `json:"jqPathExpressions,omitempty"`
+	ManagedFieldsManagers []string `json:"managedFieldsManagers,omitempty"`
+}
+
+// ParseApp reads an Application, or the template of an ApplicationSet.
+func ParseApp(object *unstructured.Unstructured) (App, error) {
+	app := App{Ref: claim.RefOf(object)}
+	var application any = object.Object
+	switch {
+	case app.Ref.Group == "argoproj.io" && app.Ref.Kind == "ApplicationSet":
+		application, _ = tree.Get(application, "spec", "template")
+	case app.Ref.Group != "argoproj.io" || app.Ref.Kind != "Application":
+		return App{}, fmt.Errorf("%s is not an Argo CD Application", app.Ref)
+	}
+	var parsed struct {
+		Spec struct {
+			Destination struct {
+				Namespace string `json:"namespace"`
+			} `json:"destination"`
+			IgnoreDifferences []Rule `json:"ignoreDifferences"`
+			SyncPolicy        struct {
+				SyncOptions []string `json:"syncOptions"`
+				Automated   struct {
+					Enabled  *bool `json:"enabled"`
+					SelfHeal bool  `json:"selfHeal"`
+				} `json:"automated"`
+			} `json:"syncPolicy"`
+		} `json:"spec"`
+	}
+	data, err := json.Marshal(application)
+	if err == nil {
+		err = json.Unmarshal(data, &parsed)
+	}
+	if err != nil {
+		return App{}, fmt.Errorf("%s: %w", app.Ref, tree.Explain(err))
+	}
+	spec, automated := parsed.Spec, parsed.Spec.SyncPolicy.Automated
+	if !strings.Contains(spec.Destination.Namespace, "{{") {
+		app.Namespace = spec.Destination.Namespace
+	}
+	app.Rules, app.SyncOptions = spec.IgnoreDifferences, spec.SyncPolicy.SyncOptions
+	app.SelfHeal = automated.SelfHeal && (automated.Enabled == nil || *automated.Enabled)
+	app.ServerSideDiff = listed(tree.Text(application, "metadata", "annotations", "argocd.argoproj.io/compare-options"), "ServerSideDiff=true")
+	return app, nil
+}
+
+// Has reports whether the app sets a sync option.
+func (a App) Has(option string) bool { return slices.Contains(a.SyncOptions, option) }
+
+// listed reports whether a comma-separated annotation holds word.
+func listed(annotation, word string) bool {
+	for item := range strings.SplitSeq(annotation, ",") {
+		if strings.TrimSpace(item) == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,187 @@
+package argocd
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/itchyny/gojq"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/model"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// spelling is the list of a Rule that an expression is in.
+type spelling string
+
+const (
+	byManager spelling = "managedFieldsManagers"
+	byPointer spelling = "jsonPointers"
+	byJQ      spelling = "jqPathExpressions"
+)
+
+// expression is one pointer, jq expression or manager of a rule.
+type expression struct {
+	spelling spelling
+	text     string
+	origin   origin
+	// own does the work of an expression that truce has just written, with no
+	// need to compile it.
+	own func(model.Object) model.Object
+}
+
+// origin is where the user wrote an expression: under a key of argocd-cm, or
+// else in the rule of the app with this index.
+type origin struct {
+	key         string
+	rule, index int
+}
+
+func (r *Rule) list(of spelling) *[]string {
+	switch of {
+	case byManager:
+		return &r.ManagedFieldsManagers
+	case byPointer:
+		return &r.JSONPointers
+	default:
+		return &r.JQPathExpressions
+	}
+}
+
+// expressions returns the rule's expressions in the order that Argo CD runs them.
+func (r Rule) expressions(from origin) []expression {
+	var all []expression
+	for _, spelling := range []spelling{byManager, byPointer, byJQ} {
+		for i, text := range *r.list(spelling) {
+			from.index = i
+			all = append(all, expression{spelling: spelling, text: text, origin: from})
+		}
+	}
+	return all
+}
+
+func (e expression) inApp() bool { return e.own == nil && e.origin.key == "" }
+
+func (e expression) place() finding.Place {
+	if e.origin.key != "" {
+		return finding.Place{In: finding.InSettings, Path: tree.Path{e.origin.key}}
+	}
+	return finding.Place{In: finding.InApp, Path: tree.Path{"spec", "ignoreDifferences", e.origin.rule, string(e.spelling), e.origin.index}}
+}
+
+// String names the expression in a sentence.
+func (e expression) String() string {
+	text := map[spelling]string{byManager: "manager ", byPointer: "pointer ", byJQ: "expression "}[e.spelling] + e.text
+	if e.origin.key != "" {
+		text += " in argocd-cm"
+	}
+	return text
+}
+
+// stripper returns what Argo CD's normalizer does with the expressions.
+func stripper(s *model.Subject, expressions ...expression) model.Strip {
+	return func(git, live model.Object) (model.Object, model.Object) {
+		for _, e := range expressions {
+			if e.spelling == byManager {
+				git, live = stripManaged(s, e.text, git, live)
+			}
+		}
+		for _, e := range expressions {
+			git, live = e.remove(git), e.remove(live)
+		}
+		return git, live
+	}
+}
+
+// stripManaged hides what the manager owns where the two sides differ. It owns
+// a list or a selector whole.
+func stripManaged(s *model.Subject, manager string, git, live model.Object) (model.Object, model.Object) {
+	var units []tree.Path
+	for _, c := range slices.DeleteFunc(slices.Clone(s.Claims), func(c claim.Claim) bool { return c.Manager != manager }) {
+		for _, field := range c.Fields() {
+			unit := model.Unit(field)
+			inGit, gitHas := tree.Get(git, unit...)
+			if inLive, liveHas := tree.Get(live, unit...); gitHas && liveHas && !tree.Equal(inGit, inLive) {
+				units = append(units, unit)
+			}
+		}
+	}
+	return tree.Remove(git, units...).(model.Object), tree.Remove(live, units...).(model.Object)
+}
+
+// remove returns object unchanged when the expression fails, as Argo CD does.
+func (e expression) remove(object model.Object) model.Object {
+	switch {
+	case e.own != nil:
+		return e.own(object)
+	case e.spelling == byPointer:
+		if path, ok := tree.Resolve(object, e.text); ok && len(path) > 0 {
+			return tree.Remove(object, path).(model.Object)
+		}
+	case e.spelling == byJQ:
+		if code, err := compileJQ(e.text); err == nil {
+			return runJQ(code, object)
+		}
+	}
+	return object
+}
+
+// compiled holds a func() (*gojq.Code, error) for each text: the rules of
+// argocd-cm and of an ApplicationSet recur in every app.
+var compiled sync.Map
+
+func compileJQ(text string) (*gojq.Code, error) {
+	compile, ok := compiled.Load(text)
+	if !ok {
+		compile, _ = compiled.LoadOrStore(text, sync.OnceValues(func() (*gojq.Code, error) {
+			query, err := gojq.Parse("del(" + text + ")")
+			if err != nil {
+				return nil, err
+			}
+			return gojq.Compile(query)
+		}))
+	}
+	return compile.(func() (*gojq.Code, error))()
+}
+
+// jqTimeLimit is Argo CD's default.
+const jqTimeLimit = time.Second
+
+func runJQ(code *gojq.Code, object model.Object) model.Object {
+	ctx, cancel := context.WithTimeout(context.Background(), jqTimeLimit)
+	defer cancel()
+	results := code.RunWithContext(ctx, forJQ(object))
+	first, _ := results.Next()
+	result, isObject := first.(model.Object)
+	if !isObject {
+		return object
+	}
+	if _, more := results.Next(); more {
+		return object
+	}
+	return result
+}
+
+// forJQ copies a value with its integers as the type that gojq takes.
+func forJQ(node any) any {
+	switch node := node.(type) {
+	case model.Object:
+		fields := make(model.Object, len(node))
+		for key, value := range node {
+			fields[key] = forJQ(value)
+		}
+		return fields
+	case []any:
+		items := make([]any, len(node))
+		for i, item := range node {
+			items[i] = forJQ(item)
+		}
+		return items
+	case int64:
+		return int(node)
+	}
+	return node
+}

@@ -1,0 +1,177 @@
+package argocd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/internal/model"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// setup is an App together with what it applies.
+type setup struct {
+	App
+	inventory claim.Inventory
+	subjects  []*model.Subject
+	rules     *ruleSet
+	gates     func() []gate
+}
+
+func (a App) setup(inventory claim.Inventory) *setup {
+	if a.Ref.Kind == "" {
+		a.Ref = claim.Ref{Group: "argoproj.io", Kind: "Application"}
+	}
+	return &setup{
+		App: a, inventory: inventory, subjects: model.Subjects(inventory.Targets), rules: a.ruleSet(),
+		gates: sync.OnceValue(func() []gate { return gatesAtRisk(inventory) }),
+	}
+}
+
+func (s *setup) simulate(subject *model.Subject) model.Outcome {
+	return s.syncer(subject, s.rules.on(subject.Ref)).simulate()
+}
+
+// Judge reports each promise that the app breaks, and each rule at fault. It
+// passes over Targets that were not seen.
+func (a App) Judge(inventory claim.Inventory) []finding.Finding {
+	current := a.setup(inventory)
+	return current.judge(sync.OnceValue(func() *proposal { return current.propose(plan.Options{ReplaceHarmful: true}, false) }))
+}
+
+// judge takes the best proposal only to word remedies, so that none promises
+// what truce could not deliver.
+func (s *setup) judge(best func() *proposal) []finding.Finding {
+	indexes := model.Indexes(s.subjects)
+	findings := slices.Concat(model.Map(indexes, func(i int) []finding.Finding { return s.judgeSubject(i, best) })...)
+	for _, invalid := range s.invalidExpressions() {
+		found := finding.New(finding.RuleInvalid, s.Ref,
+			fmt.Sprintf("Argo CD cannot use the %s: %v. It reports a ComparisonError and syncs nothing.", invalid.expression, invalid.err),
+			"Correct the rule, or remove it.")
+		found.Place = invalid.place()
+		findings = append(findings, found)
+	}
+	if s.Has(ApplyOutOfSyncOnly) {
+		for _, gate := range s.gates() {
+			findings = append(findings, s.gateSkipped(gate))
+		}
+	}
+	return model.Finish(s.Ref, findings)
+}
+
+func (s *setup) judgeSubject(index int, best func() *proposal) []finding.Finding {
+	subject := s.subjects[index]
+	if !subject.Seen() {
+		return nil
+	}
+	expressions := s.rules.on(subject.Ref)
+	y := s.syncer(subject, expressions)
+	outcome := y.simulate()
+
+	findings := s.judgeRules(subject, expressions)
+	hidden := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.ID == finding.EditDropped })
+	if hidden {
+		outcome.Dropped = nil
+	}
+	trigger := "Any sync of the app, even for an unrelated commit,"
+	if s.SelfHeal && outcome.Drifts {
+		trigger = "Self-heal, within seconds,"
+	}
+	findings = append(findings, subject.Findings(outcome, model.Wording{
+		Trigger: trigger,
+		Drift:   "What Rollouts writes here shows as a difference from Git, so a release turns the app OutOfSync.",
+		Dropped: func(places string) string {
+			return fmt.Sprintf("A Git edit to %s is never applied: %s copies the whole live list over Git's when a field in it is ignored. The sync succeeds, and the app stays OutOfSync.", places, RespectIgnoreDifferences)
+		},
+		Remedy: func(id finding.ID) (string, finding.Place) { return s.remedy(id, y, outcome, best(), index) },
+	})...)
+	if own := subject.Annotation(SyncOptionsAnnotation); s.Guard && (y.replace || s.Has(Force) || listed(own, Force)) {
+		place := optionsPlace
+		if listed(own, Replace) || listed(own, Force) {
+			place = finding.Place{Path: tree.Path{"metadata", "annotations", SyncOptionsAnnotation}}
+		}
+		findings = append(findings, subject.Finding(finding.GuardBypassed,
+			"Argo CD replaces or re-creates this object, which passes the guard by, so a sync can reset what Rollouts wrote.",
+			fmt.Sprintf("Remove %s and %s for this object.", Replace, Force), place))
+	}
+	return findings
+}
+
+// judgeRules reports the user's expressions that hide more than the claims.
+func (s *setup) judgeRules(subject *model.Subject, expressions []expression) (findings []finding.Finding) {
+	dropped := false
+	for _, e := range expressions {
+		if e.own != nil {
+			continue
+		}
+		reach := subject.Examine(stripper(subject, e))
+		// A rule for every app is rarely aimed at this object, and not this app's to narrow.
+		if !reach.TooWide() || !reach.Aimed && !e.inApp() {
+			continue
+		}
+		remedy := s.narrowRemedy(subject, e, reach)
+		hides := "any field that is added next to the claimed ones"
+		if len(reach.Hidden) > 0 {
+			hides = model.Places(reach.Hidden)
+		}
+		findings = append(findings, subject.AppFinding(s.Ref, finding.RuleTooWide,
+			fmt.Sprintf("On %s, the %s also hides %s, which Rollouts does not write.", subject.Ref, e, hides), remedy, e.place()))
+		if reach.Harmful() && !dropped {
+			dropped = true
+			findings = append(findings, subject.Finding(finding.EditDropped,
+				fmt.Sprintf("A Git edit to %s is hidden by the %s. It makes no diff and starts no sync, and the app reads Synced.", hides, e), remedy, e.place()))
+		}
+	}
+	return findings
+}
+
+type invalidExpression struct {
+	expression
+	err error
+}
+
+// invalidExpressions looks at every rule, since Argo CD compiles them all
+// whether or not they match.
+func (s *setup) invalidExpressions() (invalid []invalidExpression) {
+	compile := func(expressions []expression) {
+		for _, e := range expressions {
+			if e.spelling != byJQ {
+				continue
+			}
+			if _, err := compileJQ(e.text); err != nil {
+				invalid = append(invalid, invalidExpression{e, err})
+			}
+		}
+	}
+	for i, rule := range s.Rules {
+		kept := s.rules.kept(i)
+		if rule.Kind == "" && len(kept) > 0 {
+			invalid = append(invalid, invalidExpression{kept[0], errors.New("its rule has no kind")})
+		}
+		compile(kept)
+	}
+	for _, rule := range s.Settings.rules {
+		if rule.err != nil {
+			invalid = append(invalid, invalidExpression{expression{spelling: byJQ, text: "under " + rule.key, origin: origin{key: rule.key}}, rule.err})
+		} else {
+			compile(rule.expressions(origin{key: rule.key}))
+		}
+	}
+	return invalid
+}
+
+func (s *setup) gateSkipped(g gate) finding.Finding {
+	names := make([]string, len(g.waiting))
+	for i, ref := range g.waiting {
+		names[i] = ref.String()
+	}
+	found := finding.New(finding.GateSkipped, g.rollout,
+		fmt.Sprintf("A release edits only the workloadRef, so %s leaves the Rollout out of the sync. Argo CD goes on to %s before the canary has ended.", ApplyOutOfSyncOnly, model.List(names)),
+		fmt.Sprintf("Remove %s. If route weights depend on it, protect them with the guard (truce generate guard) instead.", ApplyOutOfSyncOnly))
+	found.Rollouts, found.Place = []claim.Ref{g.rollout}, optionsPlace
+	return found
+}

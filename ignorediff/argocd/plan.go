@@ -1,0 +1,60 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/internal/model"
+)
+
+// Plan returns the rules and sync options that keep as many of the four
+// promises as Argo CD allows, merged with those that the app has.
+func (a App) Plan(inventory claim.Inventory, options plan.Options) plan.Plan {
+	current := a.setup(inventory)
+	p := current.propose(options, false)
+	if options.AllowFreeze {
+		if frozen := current.propose(options, true); frozen.reverting() < p.reverting() {
+			p = frozen
+		}
+	}
+	result := plan.Plan{Patches: p.patches, Notes: p.notes, Findings: p.judge(func() *proposal { return p })}
+	if rules := p.ruleItems(); len(rules)+len(a.Rules) > 0 {
+		result.Settings = append(result.Settings, plan.Setting{Path: []string{"ignoreDifferences"}, Items: rules})
+	}
+	if options := p.optionItems(a.SyncOptions); len(options)+len(a.SyncOptions) > 0 {
+		result.Settings = append(result.Settings, plan.Setting{Path: []string{"syncPolicy", "syncOptions"}, Items: options})
+	}
+	return result
+}
+
+// reverting counts the objects whose release a sync would still undo.
+func (p *proposal) reverting() int {
+	holds := model.Map(p.subjects, func(s *model.Subject) bool { return p.simulate(s).Holds() })
+	return len(slices.DeleteFunc(holds, func(holds bool) bool { return holds }))
+}
+
+func (p *proposal) ruleItems() []plan.Item {
+	var items []plan.Item
+	for i, rule := range p.Rules {
+		kept := p.rules.kept(i)
+		if trimmed := len(kept) < len(rule.expressions(origin{})); len(kept) > 0 || !trimmed {
+			items = append(items, plan.Item{Value: rule.with(kept), Kept: true, Index: i, Trimmed: trimmed})
+		}
+	}
+	for _, s := range p.subjects {
+		if added := p.rules.added[s.Ref]; len(added) > 0 {
+			items = append(items, plan.Item{Value: ruleFor(s.Ref, added), Comment: p.ruleComments[s.Ref]})
+		}
+	}
+	return items
+}
+
+func (p *proposal) optionItems(before []string) []plan.Item {
+	items := make([]plan.Item, len(p.SyncOptions))
+	for i, option := range p.SyncOptions {
+		at := slices.Index(before, option)
+		items[i] = plan.Item{Value: option, Comment: p.optionComments[option], Kept: at >= 0, Index: max(at, 0)}
+	}
+	return items
+}

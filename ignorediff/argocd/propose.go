@@ -1,0 +1,232 @@
+package argocd
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/ignorediff/stamp"
+	"github.com/truce-gitops/truce/internal/model"
+)
+
+// proposal is an App with a plan applied to it.
+type proposal struct {
+	*setup
+	ruleComments   map[claim.Ref]string
+	optionComments map[string]string
+	patches        []plan.Patch
+	notes          []string
+}
+
+// propose follows the order of the promises. It never drops a Git edit unless
+// freeze is set, in which case it uses Respect in spite of lists.
+func (current *setup) propose(options plan.Options, freeze bool) *proposal {
+	next := *current
+	next.SyncOptions = slices.Clone(current.SyncOptions)
+	next.rules = current.App.ruleSet()
+	next.rules.removed, next.rules.added = map[expressionKey]string{}, map[claim.Ref][]expression{}
+	p := &proposal{setup: &next, ruleComments: map[claim.Ref]string{}, optionComments: map[string]string{}}
+
+	needs := model.Map(p.subjects, func(s *model.Subject) need { return p.syncer(s, nil).need() })
+	inLists := slices.ContainsFunc(needs, func(n need) bool { return slices.ContainsFunc(n.fields, inList) })
+	if options.ReplaceHarmful {
+		p.removeHarmful(options)
+		if inLists && !options.AllowFreeze {
+			p.removeRespect()
+		}
+	}
+	wouldFreeze := p.Has(RespectIgnoreDifferences) && !options.AllowFreeze
+	p.addRules(needs, wouldFreeze)
+	p.addOptions(needs, freeze || !inLists, wouldFreeze)
+	p.subjects = model.Patched(p.subjects, p.patches)
+	return p
+}
+
+func inList(field claim.Field) bool { return field.Shape.InList() }
+
+// RemovalDeletes reports whether taking a rule out would delete live values.
+// Client-side Respect records them as applied, so the next apply removes those
+// that Git lacks. Lists are safe, because Git's list is sent whole.
+func (a App) RemovalDeletes(rule Rule) bool {
+	return slices.ContainsFunc(rule.expressions(origin{}), a.removalDeletes)
+}
+
+func (a App) removalDeletes(e expression) bool {
+	return a.Has(RespectIgnoreDifferences) && !a.Has(ServerSideApply) && (e.spelling == byManager || !e.entersList())
+}
+
+var listIndex = regexp.MustCompile(`/-?\d+(/|$)|\[\s*[^"\s]|\.\.`)
+
+// entersList judges by spelling, since what the live object holds is unknown.
+func (e expression) entersList() bool { return e.spelling == byManager || listIndex.MatchString(e.text) }
+
+func (p *proposal) removeHarmful(options plan.Options) {
+	for _, invalid := range p.invalidExpressions() {
+		if invalid.inApp() {
+			p.remove(invalid.expression, "it does not compile")
+		}
+	}
+	if options.AllowFreeze {
+		return
+	}
+	for _, s := range p.subjects {
+		for _, e := range p.rules.on(s.Ref) {
+			if !e.inApp() {
+				continue
+			}
+			if reach := s.Examine(stripper(s, e)); reach.Harmful() && (!p.removalDeletes(e) || onlyInLists(s, e)) {
+				p.remove(e, fmt.Sprintf("it hides Git edits to %s of %s", model.Places(reach.Hidden), s.Ref))
+			}
+		}
+	}
+}
+
+func (p *proposal) remove(e expression, why string) {
+	p.rules.removed[e.key()] = why
+	p.notes = append(p.notes, fmt.Sprintf("Removed the %s: %s.", e, why))
+}
+
+// onlyInLists reports whether all that e hides of the live object is in claimed lists.
+func onlyInLists(s *model.Subject, e expression) bool {
+	return s.Seen() && !slices.ContainsFunc(s.States, func(state claim.State) bool {
+		_, stripped := stripper(s, e)(s.Git, state.Live)
+		return !s.SameOutsideLists(state.Live, stripped)
+	})
+}
+
+// removeRespect takes Respect out when all it does is freeze claimed lists.
+func (p *proposal) removeRespect() {
+	if !p.Has(RespectIgnoreDifferences) {
+		return
+	}
+	claimed := map[claim.Ref]*model.Subject{}
+	for _, s := range p.subjects {
+		claimed[s.Ref] = s
+	}
+	for _, object := range p.inventory.Objects {
+		ref := p.inventory.RefOf(object)
+		for _, e := range p.rules.on(ref) {
+			if s := claimed[ref]; s == nil || !onlyInLists(s, e) && !p.Guard {
+				return
+			}
+		}
+	}
+	p.SyncOptions = slices.DeleteFunc(p.SyncOptions, func(option string) bool { return option == RespectIgnoreDifferences })
+	p.notes = append(p.notes, "Removed "+RespectIgnoreDifferences+": it drops Git edits to any list with an ignored field, and no other rule needs it.")
+}
+
+// addRules hides what is needed and not hidden yet.
+func (p *proposal) addRules(needs []need, wouldFreeze bool) {
+	type addition struct {
+		expressions []expression
+		comment     string
+		withheld    bool
+	}
+	additions := model.Map(model.Indexes(needs), func(i int) (add addition) {
+		s, existing := p.subjects[i], p.rules.on(p.subjects[i].Ref)
+		var fields []claim.Field
+		for _, field := range needs[i].fields {
+			derived := derive(s, field)
+			switch {
+			case len(existing) > 0 && s.Hides(stripper(s, existing...), field):
+			case slices.ContainsFunc(existing, func(e expression) bool { return e.text == derived[0].text }):
+			case wouldFreeze && inList(field):
+				add.withheld = true
+			default:
+				fields, add.expressions = append(fields, field), append(add.expressions, derived...)
+			}
+		}
+		add.comment = s.Why(fields)
+		return add
+	})
+	for i, add := range additions {
+		ref := p.subjects[i].Ref
+		if len(add.expressions) > 0 {
+			p.rules.added[ref], p.ruleComments[ref] = add.expressions, add.comment
+		}
+		if add.withheld {
+			p.notes = append(p.notes, fmt.Sprintf("No rule for the lists of %s: under %s it would drop Git edits to them.", ref, RespectIgnoreDifferences))
+		}
+	}
+}
+
+func (p *proposal) addOptions(needs []need, listsAllowRespect, listRulesWithheld bool) {
+	var skip, copyLive bool
+	for _, n := range needs {
+		skip = skip || n.skip && !listRulesWithheld || n.skip && len(p.Rules) > 0
+		copyLive = copyLive || n.copy || n.copyOrOptOut || n.skip && listsAllowRespect
+	}
+	if copyLive && !p.Has(RespectIgnoreDifferences) {
+		if frozen, ok := p.frozenByRespect(); ok && listsAllowRespect {
+			p.notes = append(p.notes, fmt.Sprintf("%s is left out: with the %s it would drop Git edits to a list.", RespectIgnoreDifferences, frozen))
+		} else if listsAllowRespect {
+			p.addOption(RespectIgnoreDifferences, "Keeps the live values of the ignored fields when a sync applies their object.")
+		}
+	}
+	for i, n := range needs {
+		if p.Has(RespectIgnoreDifferences) {
+			break
+		}
+		if s := p.subjects[i]; n.copyOrOptOut && !n.copy && s.Seen() && p.honoursOptOut() {
+			p.patches = append(p.patches, s.Patch(SyncOptionsAnnotation, withOptOut(s.Annotation(SyncOptionsAnnotation)),
+				"Server-side apply would remove the hash, and RespectIgnoreDifferences would drop edits to a list."))
+		} else {
+			skip = skip || n.copy || n.copyOrOptOut
+		}
+	}
+	if !skip || p.Has(ApplyOutOfSyncOnly) {
+		return
+	}
+	if gates := p.gates(); len(gates) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("%s is left out: %s has a workloadRef, so %s would no longer wait for its release.",
+			ApplyOutOfSyncOnly, gates[0].rollout, gates[0].waiting[0]))
+		return
+	}
+	p.addOption(ApplyOutOfSyncOnly, "Leaves those objects out of a sync unless Git changed them.")
+}
+
+func (p *proposal) addOption(option, comment string) {
+	name, _, _ := strings.Cut(option, "=")
+	p.SyncOptions = append(slices.DeleteFunc(p.SyncOptions, func(other string) bool { return other == name+"=false" }), option)
+	p.optionComments[option] = comment
+}
+
+// withOptOut adds the opt-out to the sync options that an object has.
+func withOptOut(options string) string {
+	var kept []string
+	for option := range strings.SplitSeq(options, ",") {
+		if option = strings.TrimSpace(option); option != "" && option != ServerSideApply {
+			kept = append(kept, option)
+		}
+	}
+	return strings.Join(append(kept, ClientSideApply), ",")
+}
+
+// frozenByRespect returns an expression of the user's that reaches into a list
+// which Respect would then copy whole.
+func (p *proposal) frozenByRespect() (expression, bool) {
+	if len(p.Rules)+len(p.Settings.rules) == 0 {
+		return expression{}, false
+	}
+	for _, object := range p.inventory.Objects {
+		ref := p.inventory.RefOf(object)
+		if hasKeyedLists(ref.Group) {
+			continue
+		}
+		for _, e := range p.rules.on(ref) {
+			if e.own == nil && e.entersList() && !inertWithoutStamp(e, object.GetAnnotations()) {
+				return e, true
+			}
+		}
+	}
+	return expression{}, false
+}
+
+// inertWithoutStamp reports whether e is one of the static rules that read
+// stamps, and the object has none.
+func inertWithoutStamp(e expression, annotations map[string]string) bool {
+	return strings.Contains(e.text, stamp.Annotation) && annotations[stamp.Annotation] == ""
+}

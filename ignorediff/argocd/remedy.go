@@ -1,0 +1,79 @@
+package argocd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/internal/model"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+var (
+	rulesPlace   = finding.Place{In: finding.InApp, Path: tree.Path{"spec", "ignoreDifferences"}}
+	optionsPlace = finding.Place{In: finding.InApp, Path: tree.Path{"spec", "syncPolicy", "syncOptions"}}
+)
+
+const howToApply = "truce generate argocd --app prints the change, and truce fix makes it"
+
+// remedy says what the best proposal changes, if that keeps the promise.
+func (s *setup) remedy(id finding.ID, y syncer, outcome model.Outcome, best *proposal, index int) (string, finding.Place) {
+	if best.setup != s && !best.simulate(best.subjects[index]).Breaks(id) {
+		return s.describeChange(best, y.subject)
+	}
+	switch {
+	case id == finding.EditDropped:
+		return "Other rules need " + RespectIgnoreDifferences + ", so move this object to an app without it. Or remove the rule for this list, and install the guard (truce generate guard).", optionsPlace
+	case id == finding.OutOfSync:
+		return "A rule for its lists would drop Git edits under " + RespectIgnoreDifferences + ". Move this object to an app without that option.", optionsPlace
+	case y.replace:
+		return "Remove " + Replace + " for this object: it sends Git's version whole.", optionsPlace
+	case id == finding.CanaryResetOnEdit:
+		return outcome.LastResort("No rule prevents that without dropping the edit, so edit the object between releases. To be safe at any time:")
+	default:
+		return outcome.LastResort("No rule holds it in this app without dropping Git edits or skipping a hook or wave.")
+	}
+}
+
+func (s *setup) describeChange(best *proposal, subject *model.Subject) (string, finding.Place) {
+	var steps []string
+	place, command := optionsPlace, howToApply
+	if s.Has(RespectIgnoreDifferences) && !best.Has(RespectIgnoreDifferences) {
+		steps = append(steps, "remove "+RespectIgnoreDifferences)
+		command += " with --also edit-dropped"
+	}
+	if len(best.rules.added[subject.Ref]) > 0 {
+		steps, place = append(steps, "ignore just the claimed fields"), rulesPlace
+	}
+	n := s.syncer(subject, nil).need()
+	if !s.Has(ApplyOutOfSyncOnly) && best.Has(ApplyOutOfSyncOnly) && (n.skip || n.copy) {
+		steps = append(steps, "set "+ApplyOutOfSyncOnly)
+	}
+	if !s.Has(RespectIgnoreDifferences) && best.Has(RespectIgnoreDifferences) {
+		steps = append(steps, "set "+RespectIgnoreDifferences)
+	}
+	if slices.ContainsFunc(best.patches, func(patch plan.Patch) bool { return patch.Target == subject.Ref }) {
+		steps = append(steps, "put "+ClientSideApply+" on the object")
+	}
+	if len(steps) == 0 {
+		steps, place = append(steps, "remove the rule that hides too much"), rulesPlace
+	}
+	return fmt.Sprintf("In the Application, %s: %s.", model.List(steps), command), place
+}
+
+func (s *setup) narrowRemedy(subject *model.Subject, e expression, reach model.Reach) string {
+	switch {
+	case !reach.Aimed:
+		return "Remove it, unless Git is meant to have no say in those fields."
+	case !e.inApp():
+		return "Remove it from argocd-cm, and give each Application the rules that truce generate argocd prints."
+	case s.removalDeletes(e) && !onlyInLists(subject, e):
+		return "Replace it with the rules that truce generate argocd prints, in the order given under \"Removing a rule\" in docs/argocd.md: " +
+			"this app has recorded the live values as its own, so removing the rule alone would delete them."
+	case reach.Harmful():
+		return "Replace it with rules for just the claimed fields: " + howToApply + " with --also edit-dropped."
+	default:
+		return "Replace it with the rules that truce generate argocd prints."
+	}
+}

@@ -1,0 +1,76 @@
+package argocd
+
+import (
+	"slices"
+
+	"github.com/gobwas/glob"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+)
+
+// ruleSet finds the expressions that apply to an object.
+type ruleSet struct {
+	rules  []Rule
+	byName map[string][]int
+	global []globalRule
+	// removed and added are what a plan changes.
+	removed map[expressionKey]string
+	added   map[claim.Ref][]expression
+}
+
+type expressionKey struct {
+	spelling spelling
+	origin   origin
+}
+
+func (e expression) key() expressionKey { return expressionKey{e.spelling, e.origin} }
+
+func (a App) ruleSet() *ruleSet {
+	set := &ruleSet{rules: a.Rules, byName: map[string][]int{}, global: a.Settings.rules}
+	for i, rule := range a.Rules {
+		set.byName[rule.Name] = append(set.byName[rule.Name], i)
+	}
+	return set
+}
+
+// on returns the expressions for an object: the app's, then those of argocd-cm.
+func (set *ruleSet) on(ref claim.Ref) []expression {
+	var found []expression
+	indexes := slices.Concat(set.byName[""], set.byName[ref.Name])
+	slices.Sort(indexes)
+	for _, i := range slices.Compact(indexes) {
+		if set.rules[i].matches(ref) {
+			found = append(found, set.kept(i)...)
+		}
+	}
+	found = append(found, set.added[ref]...)
+	for _, rule := range set.global {
+		if rule.err == nil && rule.matches(ref) {
+			found = append(found, rule.expressions(origin{key: rule.key})...)
+		}
+	}
+	return found
+}
+
+// kept returns what a plan leaves of one of the app's rules.
+func (set *ruleSet) kept(rule int) []expression {
+	return slices.DeleteFunc(set.rules[rule].expressions(origin{rule: rule}), func(e expression) bool {
+		_, removed := set.removed[e.key()]
+		return removed
+	})
+}
+
+// matches gives an object of unknown namespace the benefit of the doubt.
+func (r Rule) matches(ref claim.Ref) bool {
+	return (r.Name == "" || r.Name == ref.Name) &&
+		(r.Namespace == "" || ref.Namespace == "" || r.Namespace == ref.Namespace) &&
+		globMatches(r.Kind, ref.Kind) && globMatches(r.Group, ref.Group)
+}
+
+func globMatches(pattern, text string) bool {
+	if pattern == text || pattern == "*" || glob.QuoteMeta(pattern) == pattern {
+		return pattern == text || pattern == "*"
+	}
+	compiled, err := glob.Compile(pattern)
+	return err == nil && compiled.Match(text)
+}
