@@ -28,6 +28,8 @@ type Options struct {
 type Plan struct {
 	Settings []Setting
 	Patches  []Patch
+	// Unneeded are the claimed objects that this app leaves alone with no rule.
+	Unneeded []claim.Ref
 	// Notes are sentences on what was left out, removed or assumed.
 	Notes []string
 	// Findings are what the app is still at risk of with the plan applied.

@@ -33,7 +33,7 @@ func Subjects(targets []claim.Target) []*Subject {
 // Map calls work for each item, on all cores, and keeps the order.
 func Map[T, R any](items []T, work func(T) R) []R {
 	results := make([]R, len(items))
-	parallel.For(len(items), func(i int) { results[i] = work(items[i]) })
+	parallel.Each(len(items), func(i int) { results[i] = work(items[i]) })
 	return results
 }
 
@@ -74,7 +74,9 @@ func (s *Subject) Patch(key, value, comment string) plan.Patch {
 func (s *Subject) Seen() bool { return s.Git != nil }
 
 // Annotation returns the value of one of the object's annotations in Git.
-func (s *Subject) Annotation(key string) string { return tree.Text(s.Git, "metadata", "annotations", key) }
+func (s *Subject) Annotation(key string) string {
+	return tree.Text(s.Git, "metadata", "annotations", key)
+}
 
 // Label returns the value of one of the object's labels in Git.
 func (s *Subject) Label(key string) string { return tree.Text(s.Git, "metadata", "labels", key) }
@@ -94,6 +96,11 @@ func (s *Subject) Contested(field claim.Field) bool {
 	return len(inGit) > 0 && slices.ContainsFunc(s.States, func(state claim.State) bool {
 		return !tree.Equal(inGit, field.Values(state.Live))
 	})
+}
+
+// AtRisk reports whether a server-side apply of Git's version would reset field.
+func (s *Subject) AtRisk(field claim.Field) bool {
+	return field.Shape.InList() || field.Shape.InAtomicMap() || s.Contested(field)
 }
 
 // Unit returns the path of the smallest value around field that the API server
