@@ -18,7 +18,7 @@ func (a App) Plan(inventory claim.Inventory, options plan.Options) plan.Plan {
 			p = frozen
 		}
 	}
-	result := plan.Plan{Patches: p.patches, Notes: p.notes, Findings: p.judge(func() *proposal { return p })}
+	result := plan.Plan{Patches: p.patches, Notes: p.notes, Unneeded: p.unneeded, Findings: p.judge(func() *proposal { return p })}
 	if rules := p.ruleItems(); len(rules)+len(a.Rules) > 0 {
 		result.Settings = append(result.Settings, plan.Setting{Path: []string{"ignoreDifferences"}, Items: rules})
 	}

@@ -19,6 +19,7 @@ type proposal struct {
 	optionComments map[string]string
 	patches        []plan.Patch
 	notes          []string
+	unneeded       []claim.Ref
 }
 
 // propose follows the order of the promises. It never drops a Git edit unless
@@ -61,7 +62,9 @@ func (a App) removalDeletes(e expression) bool {
 var listIndex = regexp.MustCompile(`/-?\d+(/|$)|\[\s*[^"\s]|\.\.`)
 
 // entersList judges by spelling, since what the live object holds is unknown.
-func (e expression) entersList() bool { return e.spelling == byManager || listIndex.MatchString(e.text) }
+func (e expression) entersList() bool {
+	return e.spelling == byManager || listIndex.MatchString(e.text)
+}
 
 func (p *proposal) removeHarmful(options plan.Options) {
 	for _, invalid := range p.invalidExpressions() {
@@ -109,6 +112,9 @@ func (p *proposal) removeRespect() {
 	for _, object := range p.inventory.Objects {
 		ref := p.inventory.RefOf(object)
 		for _, e := range p.rules.on(ref) {
+			if inertWithoutStamp(e, object.GetAnnotations()) {
+				continue
+			}
 			if s := claimed[ref]; s == nil || !onlyInLists(s, e) && !p.Guard {
 				return
 			}
@@ -146,6 +152,9 @@ func (p *proposal) addRules(needs []need, wouldFreeze bool) {
 		ref := p.subjects[i].Ref
 		if len(add.expressions) > 0 {
 			p.rules.added[ref], p.ruleComments[ref] = add.expressions, add.comment
+		}
+		if len(needs[i].fields) == 0 {
+			p.unneeded = append(p.unneeded, ref)
 		}
 		if add.withheld {
 			p.notes = append(p.notes, fmt.Sprintf("No rule for the lists of %s: under %s it would drop Git edits to them.", ref, RespectIgnoreDifferences))

@@ -3,7 +3,6 @@ package argocd
 import (
 	"maps"
 
-	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/tree"
 )
@@ -36,7 +35,7 @@ func (a App) syncer(s *model.Subject, expressions []expression) syncer {
 		serverSideApply: serverSide && (!listed(own, ClientSideApply) || !a.honoursOptOut()),
 		serverSideDiff:  serverSide || a.ServerSideDiff,
 		restorePass:     v.AtLeastPatch(3, 4, 5) || v.AtLeastPatch(3, 3, 13) && !v.AtLeast(3, 4),
-		guarded:         a.Guard && !replace && s.Label(stamp.Label) != stamp.Off && s.Annotation(stamp.Label) != stamp.Off,
+		guarded:         a.Guard && !replace && !s.GuardOff(),
 	}
 }
 
