@@ -1,0 +1,129 @@
+// Package flux writes the ignore rules and health checks of a Kustomization or
+// HelmRelease from claims, and judges an app's own by running them through a
+// model of Flux's apply and of Helm's upgrade.
+package flux
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
+	"github.com/fluxcd/pkg/apis/kustomize"
+	"github.com/fluxcd/pkg/apis/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// The kinds of app.
+const (
+	Kustomization = kustomizev1.KustomizationKind
+	HelmRelease   = helmv2.HelmReleaseKind
+)
+
+// Rule is one entry of a Kustomization's ignore or a HelmRelease's driftDetection.ignore.
+type Rule = kustomizev1.IgnoreRule
+
+// App is what matters of a Kustomization or HelmRelease and the Flux that runs
+// it. Get one from NewApp or ParseApp.
+type App struct {
+	Ref claim.Ref
+	// Namespace is where objects that name none go.
+	Namespace        string
+	Rules            []Rule
+	HealthCheckExprs []kustomize.CustomHealthCheck
+
+	Version version.Version
+	// Guard says that the guard is installed and claimed objects are stamped.
+	Guard bool
+	// CancelOnNewRevision says that the controller runs with the feature gate
+	// CancelHealthCheckOnNewRevision.
+	CancelOnNewRevision bool
+
+	// timeout is zero when it is not known.
+	timeout time.Duration
+	force   bool
+
+	// Of a Kustomization.
+	wait         bool
+	healthChecks []meta.NamespacedObjectKindReference
+
+	// Of a HelmRelease.
+	helm helmv2.HelmReleaseSpec
+}
+
+// NewApp returns an app of the given kind with nothing set.
+func NewApp(kind string) App {
+	if kind == HelmRelease {
+		return App{Ref: claim.Ref{Group: helmv2.GroupVersion.Group, Kind: kind}, timeout: helmv2.HelmRelease{}.GetTimeout().Duration}
+	}
+	return App{Ref: claim.Ref{Group: kustomizev1.GroupVersion.Group, Kind: Kustomization}}
+}
+
+// ParseApp reads a Kustomization or a HelmRelease.
+func ParseApp(object *unstructured.Unstructured) (App, error) {
+	ref := claim.RefOf(object)
+	app := NewApp(ref.Kind)
+	if app.Ref.Group != ref.Group || app.Ref.Kind != ref.Kind {
+		return App{}, fmt.Errorf("%s is not a Flux Kustomization or HelmRelease", ref)
+	}
+	app.Ref = ref
+	if app.isHelm() {
+		var release helmv2.HelmRelease
+		err := decode(object, &release, "targetNamespace", "timeout", "driftDetection", "install", "upgrade", "rollback", "waitStrategy", "healthCheckExprs")
+		app.helm, app.Namespace, app.HealthCheckExprs = release.Spec, cmp.Or(release.Spec.TargetNamespace, ref.Namespace), release.Spec.HealthCheckExprs
+		app.timeout, app.force = release.GetUpgrade().GetTimeout(release.GetTimeout()).Duration, release.GetUpgrade().Force
+		for _, rule := range release.GetDriftDetection().Ignore {
+			app.Rules = append(app.Rules, Rule(rule))
+		}
+		return app, err
+	}
+	var kustomization kustomizev1.Kustomization
+	err := decode(object, &kustomization, "targetNamespace", "interval", "timeout", "force", "ignore", "wait", "healthChecks", "healthCheckExprs")
+	spec := kustomization.Spec
+	app.Namespace, app.Rules, app.HealthCheckExprs = spec.TargetNamespace, spec.Ignore, spec.HealthCheckExprs
+	app.timeout, app.force, app.wait, app.healthChecks = kustomization.GetTimeout(), spec.Force, spec.Wait, spec.HealthChecks
+	return app, err
+}
+
+// decode reads only the given keys of the spec, so that a placeholder which a
+// parent substitutes elsewhere does no harm.
+func decode(object *unstructured.Unstructured, into any, keys ...string) error {
+	for _, key := range keys {
+		value, ok := tree.Get(object.Object, "spec", key)
+		if !ok {
+			continue
+		}
+		data, err := json.Marshal(map[string]any{"spec": map[string]any{key: value}})
+		if err == nil {
+			err = json.Unmarshal(data, into)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: in spec.%s: %w", claim.RefOf(object), key, tree.Explain(err))
+		}
+	}
+	return nil
+}
+
+func (a App) isHelm() bool { return a.Ref.Kind == HelmRelease }
+
+// hasRules reports whether this Flux knows ignore rules for the app's kind.
+func (a App) hasRules() bool {
+	if a.isHelm() {
+		return a.Version.AtLeast(2, 2)
+	}
+	return a.Version.AtLeast(2, 9)
+}
+
+// rulesPath leads from the spec to the list of rules.
+func (a App) rulesPath() []string {
+	if a.isHelm() {
+		return []string{"driftDetection", "ignore"}
+	}
+	return []string{"ignore"}
+}

@@ -1,0 +1,124 @@
+package flux
+
+import (
+	"slices"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/truce-gitops/truce/internal/model"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+const driftDetectionKey = "helm.toolkit.fluxcd.io/driftDetection"
+
+// upgradesServerSide assumes that "auto" follows an install by this Flux.
+func (a App) upgradesServerSide() bool {
+	var mode helmv2.ServerSideApplyMode
+	if a.helm.Upgrade != nil {
+		mode = a.helm.Upgrade.ServerSideApply
+	}
+	return a.serverSide(mode)
+}
+
+func (a App) rollsBackServerSide() bool {
+	if a.helm.Rollback == nil || a.helm.Rollback.ServerSideApply == "" || a.helm.Rollback.ServerSideApply == helmv2.ServerSideApplyAuto {
+		return a.serverSide("")
+	}
+	return a.serverSide(a.helm.Rollback.ServerSideApply)
+}
+
+func (a App) serverSide(mode helmv2.ServerSideApplyMode) bool {
+	install := a.helm.Install
+	switch {
+	case !a.Version.AtLeast(2, 8) || mode == helmv2.ServerSideApplyDisabled:
+		return false
+	case mode == helmv2.ServerSideApplyEnabled:
+		return true
+	default:
+		return install == nil || install.ServerSideApply == nil || *install.ServerSideApply
+	}
+}
+
+func (a App) driftMode() helmv2.DriftDetectionMode {
+	if a.helm.DriftDetection == nil || !a.hasRules() {
+		return helmv2.DriftDetectionDisabled
+	}
+	return a.helm.DriftDetection.GetMode()
+}
+
+// upgrader is the model of how helm-controller treats one object: an upgrade,
+// which knows no ignore rules, and then drift detection, which does.
+type upgrader struct {
+	subject           *model.Subject
+	pointers          []pointer
+	serverSide, force bool
+	drift             helmv2.DriftDetectionMode
+}
+
+func (a App) upgrader(s *model.Subject, pointers []pointer) upgrader {
+	h := upgrader{s, pointers, a.upgradesServerSide(), a.force, a.driftMode()}
+	if marked(s, driftDetectionKey, "disabled") || slices.Contains(texts(pointers), "") {
+		h.drift = helmv2.DriftDetectionDisabled
+	}
+	return h
+}
+
+// Visible implements model.Engine. Rules hide nothing from an upgrade.
+func (upgrader) Visible(git, _ model.Object) model.Object { return git }
+
+// Drifts implements model.Engine.
+func (h upgrader) Drifts(git, live model.Object, admit func(model.Object) model.Object) bool {
+	if h.drift == helmv2.DriftDetectionDisabled {
+		return false
+	}
+	dryRun := admit(h.subject.ServerSide(git, git, live))
+	return !tree.Equal(strip(dryRun, h.pointers...), strip(live, h.pointers...))
+}
+
+// Sync implements model.Engine.
+func (h upgrader) Sync(applied, git, live model.Object, admit func(model.Object) model.Object) (model.Object, error) {
+	switch {
+	case h.force:
+		live = git
+	case h.serverSide:
+		live = admit(h.subject.ServerSide(applied, git, live))
+	case model.IsBuiltIn(h.subject.Ref.Group):
+		live = admit(model.ClientSide(applied, git, live))
+	default:
+		live = admit(model.TwoWay(applied, git, live))
+	}
+	if h.drift != helmv2.DriftDetectionEnabled || !h.Drifts(git, live, admit) {
+		return live, nil
+	}
+	var ignored []tree.Edit
+	for _, p := range h.pointers {
+		if path, ok := tree.Resolve(live, p.text); ok {
+			value, _ := tree.Get(live, path...)
+			ignored = append(ignored, tree.Edit{Path: path, Value: value})
+		}
+	}
+	return admit(tree.Apply(h.subject.ServerSide(git, git, live), ignored).(model.Object)), nil
+}
+
+// driftCovers returns the paths that drift detection must ignore. It removes
+// them from both sides and adopts nothing, so a key that Git lacks will do.
+func driftCovers(s *model.Subject) []cover {
+	var covers []cover
+	for _, field := range s.Fields {
+		switch {
+		case field.Shape.Inserts():
+			// No pointer follows a list that changes length: the empty one excludes the object.
+			return []cover{{field: field}}
+		case !s.AtRisk(field):
+			continue
+		}
+		for _, path := range field.Paths(s.Git) {
+			// A map that Rollouts creates with its key would be left behind empty.
+			for s.Seen() && !tree.Has(s.Git, path[:len(path)-1]...) {
+				path = path[:len(path)-1]
+			}
+			covers = append(covers, cover{field: field, path: path})
+		}
+	}
+	return outermost(covers)
+}

@@ -1,0 +1,172 @@
+package flux
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/model"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+const (
+	ssaKey       = "kustomize.toolkit.fluxcd.io/ssa"
+	reconcileKey = "kustomize.toolkit.fluxcd.io/reconcile"
+	forceKey     = "kustomize.toolkit.fluxcd.io/force"
+)
+
+// marked reports whether the object has a label or annotation that Flux reads, in any case.
+func marked(s *model.Subject, key, value string) bool {
+	return strings.EqualFold(s.Annotation(key), value) || strings.EqualFold(s.Label(key), value)
+}
+
+// neverUpdated returns the setting that stops kustomize-controller from updating the object, or "".
+func neverUpdated(s *model.Subject) string {
+	for _, setting := range [][2]string{{ssaKey, "IfNotPresent"}, {ssaKey, "Ignore"}, {reconcileKey, "disabled"}} {
+		if marked(s, setting[0], setting[1]) {
+			return setting[0] + ": " + setting[1]
+		}
+	}
+	return ""
+}
+
+// applier is the model of how kustomize-controller applies one object.
+type applier struct {
+	subject  *model.Subject
+	pointers []pointer
+}
+
+// Visible implements model.Engine.
+func (k applier) Visible(git, _ model.Object) model.Object { return strip(git, k.pointers...) }
+
+// Drifts implements model.Engine. A Kustomization corrects drift and stays Ready.
+func (applier) Drifts(_, _ model.Object, _ func(model.Object) model.Object) bool { return false }
+
+// Sync implements model.Engine.
+func (k applier) Sync(applied, git, live model.Object, admit func(model.Object) model.Object) (model.Object, error) {
+	if neverUpdated(k.subject) != "" {
+		return live, nil
+	}
+	dryRun := admit(k.subject.ServerSide(applied, git, live))
+	if tree.Equal(strip(dryRun, k.pointers...), strip(live, k.pointers...)) {
+		return live, nil
+	}
+	// Flux adopts each ignored value that differs, with a JSON Patch "replace".
+	var adopted []tree.Edit
+	for _, p := range k.pointers {
+		current, isLive := lookUp(live, p)
+		if wanted, isWanted := lookUp(dryRun, p); p.text == "" || isLive == isWanted && tree.Equal(current, wanted) {
+			continue
+		}
+		path, inGit := tree.Resolve(git, p.text)
+		switch {
+		case !inGit:
+			return nil, adoptionError{p, "Git has nothing there to replace with the live value"}
+		case !isLive:
+			return nil, adoptionError{p, "the live object has nothing there during a release, so Flux sends null"}
+		}
+		adopted = append(adopted, tree.Edit{Path: path, Value: current})
+	}
+	return admit(k.subject.ServerSide(applied, tree.Apply(git, adopted).(model.Object), live)), nil
+}
+
+func lookUp(object model.Object, p pointer) (any, bool) {
+	path, ok := tree.Resolve(object, p.text)
+	if !ok {
+		return nil, false
+	}
+	return tree.Get(object, path...)
+}
+
+// adoptionError is a pointer that makes the apply fail.
+type adoptionError struct {
+	pointer pointer
+	cause   string
+}
+
+func (e adoptionError) Error() string { return fmt.Sprintf("%s: %s", e.pointer.text, e.cause) }
+
+// cover is a path to ignore for the sake of a field.
+type cover struct {
+	field claim.Field
+	path  tree.Path
+	// parent is set when the path had to be widened from the field's own.
+	parent bool
+}
+
+// adoptable returns the paths that a Kustomization can ignore for the claims.
+// With freeze, a list that gets items inserted is ignored whole.
+func adoptable(s *model.Subject, freeze bool) []cover {
+	var covers []cover
+	var shifted []tree.Path
+	for _, field := range s.Fields {
+		if unit := model.Unit(field); field.Shape.Inserts() && tree.Has(s.Git, unit...) {
+			for _, list := range insertedInto(s, field) {
+				if freeze {
+					covers = append(covers, cover{field: field, path: list})
+				}
+				if freeze || field.Shape.Change == claim.Prepend {
+					shifted = append(shifted, list)
+				}
+			}
+		}
+	}
+	for _, field := range s.Fields {
+		if field.Shape.Inserts() || !s.AtRisk(field) {
+			continue
+		}
+		for _, path := range field.Paths(s.Git) {
+			if slices.ContainsFunc(shifted, func(list tree.Path) bool { return tree.HasPrefix(path, list) }) {
+				continue
+			}
+			if existing := existingPart(s, field, path); len(existing) > 1 {
+				covers = append(covers, cover{field, existing, len(existing) < len(path)})
+			}
+		}
+	}
+	return outermost(covers)
+}
+
+// insertedInto returns the lists that field adds items to.
+func insertedInto(s *model.Subject, field claim.Field) (lists []tree.Path) {
+	steps := slices.Clone(field.Shape.Path)
+	steps[len(steps)-1].Traits = nil
+	field.Shape = &claim.Shape{Path: steps}
+	return slices.DeleteFunc(field.Paths(s.Git), func(path tree.Path) bool { return !tree.Has(s.Git, path...) })
+}
+
+// existingPart shortens path until both Git and the live object always have
+// it, since Flux can adopt nothing else.
+func existingPart(s *model.Subject, field claim.Field, path tree.Path) tree.Path {
+	if !s.Seen() {
+		if field.Shape.InAtomicMap() {
+			return model.Unit(field)
+		}
+		return path
+	}
+	for len(path) > 0 && (!tree.Has(s.Git, path...) || slices.ContainsFunc(s.States, func(state claim.State) bool { return !tree.Has(state.Live, path...) })) {
+		path = path[:len(path)-1]
+	}
+	return path
+}
+
+// outermost drops covers that repeat or lie inside another.
+func outermost(covers []cover) []cover {
+	first := map[string]int{}
+	for i, c := range slices.Backward(covers) {
+		first[tree.Pointer(c.path)] = i
+	}
+	var kept []cover
+	for i, c := range covers {
+		inside := false
+		for end := 1; end <= len(c.path) && !inside; end++ {
+			at, found := first[tree.Pointer(c.path[:end])]
+			inside = found && at != i
+		}
+		if !inside {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
