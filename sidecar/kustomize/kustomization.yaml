@@ -1,0 +1,6 @@
+# Adds the truce sidecar to Argo CD's repo server. List it under "components"
+# beside Argo CD's install, and point the image truce-sidecar at your registry.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - path: repo-server.yaml
