@@ -50,7 +50,7 @@ func (c Config) Excludes(path string) bool {
 	if len(c.Exclude) == 0 {
 		return false
 	}
-	inRoot := c.fromRoot(path)
+	inRoot := c.FromRoot(path)
 	for _, pattern := range c.Exclude {
 		if pattern.matchPath(inRoot) {
 			return true
@@ -59,9 +59,9 @@ func (c Config) Excludes(path string) bool {
 	return false
 }
 
-// fromRoot turns a path from the working directory into the form that
+// FromRoot turns a path from the working directory into the form that
 // patterns use: from Root, with forward slashes.
-func (c Config) fromRoot(path string) string {
+func (c Config) FromRoot(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		if relative, err := filepath.Rel(c.Root, absolute); err == nil {
 			path = relative

@@ -68,3 +68,15 @@ func plainURL(url string) string {
 	url = urlHost.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
 	return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")
 }
+
+// Folders returns the checkout and every folder that the settings name: all that a build may read.
+func (c Config) Folders() []string {
+	folders := []string{c.Checkout}
+	for _, repository := range c.Repositories {
+		folders = append(folders, c.folder(repository.Path))
+	}
+	for _, chart := range c.Charts {
+		folders = append(folders, c.folder(chart.Path))
+	}
+	return folders
+}

@@ -24,7 +24,7 @@ type Suppression struct {
 func (c Config) Suppression(f finding.Finding) *Suppression {
 	for i := range c.Suppressions {
 		s := &c.Suppressions[i]
-		if s.ID == f.ID && s.App.match(f.App) && s.matchesObject(f) && s.File.matchPath(c.fromRoot(f.File)) {
+		if s.ID == f.ID && s.App.match(f.App) && s.matchesObject(f) && s.File.matchPath(c.FromRoot(f.File)) {
 			return s
 		}
 	}

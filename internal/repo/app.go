@@ -3,6 +3,7 @@ package repo
 import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/repo/argosource"
 )
 
 // The kinds of app.
@@ -13,7 +14,7 @@ const (
 )
 
 // PluginName is the name under which an Application asks for truce's sidecar.
-const PluginName = "truce"
+const PluginName = argosource.PluginName
 
 // App is one unit that an engine applies.
 type App struct {
@@ -44,7 +45,7 @@ type App struct {
 
 // MayShareCluster reports whether nothing shows that two apps go to different clusters.
 func (a *App) MayShareCluster(other *App) bool {
-	return a.Cluster == other.Cluster || a.Cluster == "" || other.Cluster == ""
+	return mayBeOne(a.Cluster, other.Cluster)
 }
 
 // Locate returns where a field of the definition, or else its nearest parent,

@@ -17,6 +17,8 @@ type Origin struct {
 	GeneratedBy string
 	// Built is set when Kustomize or Flux may have patched or renamed the document.
 	Built bool
+	// Inputs are the files and folders that the build of the document read, its patches among them.
+	Inputs []string
 	// Set is the ApplicationSet, for an Application that one generates. Its
 	// other Applications share the template.
 	Set *manifest.Object
@@ -25,6 +27,19 @@ type Origin struct {
 	// override its content. patch is the rendered templatePatch.
 	generator       []any
 	override, patch map[string]any
+}
+
+func originOf(object manifest.Object) Origin {
+	origin := Origin{Position: object.Position, Built: object.Origin != manifest.Written}
+	switch {
+	case object.File == manifest.Stdin:
+		origin.GeneratedBy = "whatever wrote standard input"
+	case object.Origin == manifest.Templated:
+		origin.GeneratedBy = "the Helm template " + object.File
+	case !object.Editable():
+		origin.GeneratedBy = "a generator in " + object.File
+	}
+	return origin
 }
 
 // Editable reports whether an edit to the document at Position changes the app.

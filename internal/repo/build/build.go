@@ -1,0 +1,128 @@
+// Package build holds what Argo CD's and Flux's sources have in common: finding
+// the local folder of a source, reading inside it, and rendering it once.
+package build
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/render"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// Output is a rendered source. Beside an error it holds what was learned before.
+type Output struct {
+	// Objects may be shared with other outputs, so they must not be changed.
+	Objects []manifest.Object
+	// Dir is the local folder of the source, if it has one.
+	Dir string
+	// Inputs are the files and folders that were read, as in render.Result.
+	Inputs []string
+	Charts []Chart
+}
+
+// Builder renders sources, and shares the result between apps that ask for the
+// same build. It is safe for concurrent use.
+type Builder struct {
+	Renderer *render.Renderer
+	Config   config.Config
+	// KubeVersion and APIVersions are what charts learn of the cluster.
+	KubeVersion string
+	APIVersions []string
+
+	// Locator finds the folders of repositories.
+	*Locator
+	keep    func(group, kind string) bool
+	results sync.Map
+}
+
+// New returns a Builder for a repository. It completes opts with the folders
+// that cfg names. Sources are looked for in the repository, then in dirs.
+func New(cfg config.Config, opts render.Options, dirs ...string) *Builder {
+	opts.Roots = slices.Concat(opts.Roots, cfg.Folders(), dirs)
+	opts.ChartDir = cfg.ChartDir
+	locator := newLocator(cfg, dirs)
+	opts.RepositoryDir = locator.known
+	return &Builder{Renderer: render.New(opts), Config: cfg, Locator: locator, keep: opts.Keep}
+}
+
+// Kustomize builds dir. Builds with the same dir and changes are one build, so
+// changes must hold all that opts depends on, and be nil if opts change nothing.
+func (b *Builder) Kustomize(dir string, opts render.KustomizeOptions, changes any) (Output, error) {
+	if opts.KubeVersion == "" {
+		opts.KubeVersion = b.KubeVersion
+	}
+	if len(opts.APIVersions) == 0 {
+		opts.APIVersions = b.APIVersions
+	}
+	return b.once(dir, []any{"kustomize", changes}, func() (render.Result, error) { return b.Renderer.Kustomize(dir, opts) })
+}
+
+// Helm renders the chart in dir.
+func (b *Builder) Helm(dir string, opts render.HelmOptions) (Output, error) {
+	if opts.KubeVersion == "" {
+		opts.KubeVersion = b.KubeVersion
+	}
+	if len(opts.APIVersions) == 0 {
+		opts.APIVersions = b.APIVersions
+	}
+	output, err := b.once(dir, opts, func() (render.Result, error) {
+		result, err := b.Renderer.Helm(dir, opts)
+		// Helm loads every file in a chart's folder, but applies none as it is.
+		result.Inputs = slices.DeleteFunc(result.Inputs, func(path string) bool { return filepath.Ext(path) != "" && !render.IsChart(path) })
+		return result, err
+	})
+	output.Charts = b.chartsIn(dir, opts.Values)
+	return output, err
+}
+
+// Parse returns the objects in the text of a file.
+func (b *Builder) Parse(file string, text []byte, strict bool) ([]manifest.Object, error) {
+	objects, err := manifest.Parse(file, text, manifest.Options{Keep: b.keep, Strict: strict})
+	return b.trim(objects), err
+}
+
+func (b *Builder) once(dir string, settings any, run func() (render.Result, error)) (Output, error) {
+	resolved, err := b.Renderer.Confine(dir)
+	if err != nil {
+		return Output{}, err
+	}
+	build := func() (Output, error) {
+		result, err := run()
+		return Output{Objects: b.trim(result.Objects), Dir: manifest.Relative(resolved), Inputs: result.Inputs}, err
+	}
+	key, err := json.Marshal([]any{resolved, settings})
+	if err != nil {
+		return build() // values such as .inf have no JSON
+	}
+	shared, _ := b.results.LoadOrStore(sha256.Sum256(key), sync.OnceValues(build))
+	return shared.(func() (Output, error))()
+}
+
+// trim drops the schemas of custom resource definitions, which outweigh all
+// else in most repositories, unless everything is to be kept.
+func (b *Builder) trim(objects []manifest.Object) []manifest.Object {
+	for i, object := range objects {
+		if b.keep == nil || object.GetKind() != "CustomResourceDefinition" {
+			continue
+		}
+		var versions []any
+		for _, version := range tree.List(object.Object, "spec", "versions") {
+			served, _ := tree.Get(version, "served")
+			versions = append(versions, map[string]any{"name": strings.Clone(tree.Text(version, "name")), "served": served})
+		}
+		text := func(path ...any) string { return strings.Clone(tree.Text(object.Object, path...)) }
+		objects[i] = manifest.Options{Keep: func(_, _ string) bool { return false }}.Shrink(object)
+		objects[i].Object["spec"] = map[string]any{
+			"group": text("spec", "group"), "version": text("spec", "version"), "versions": versions,
+			"names": map[string]any{"kind": text("spec", "names", "kind")},
+		}
+	}
+	return objects
+}

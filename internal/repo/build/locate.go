@@ -1,0 +1,110 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/internal/config"
+)
+
+// Locator decides which local folder, if any, holds a repository.
+type Locator struct {
+	config config.Config
+	// roots are the folders in which a path is tried, and remotes the addresses of this checkout.
+	roots, remotes []string
+}
+
+func newLocator(cfg config.Config, dirs []string) *Locator {
+	return &Locator{cfg, slices.Compact(append([]string{cfg.Root, cfg.Checkout}, dirs...)), gitRemotes(cfg.Checkout)}
+}
+
+// Place names a folder or file in a repository.
+type Place struct {
+	// URL is empty when it is not known. Alias is another name that the settings may map.
+	URL, Alias string
+	Revision   string
+	Path       string
+	// Artifact is set for an OCI image or a bucket, whose top need not be a repository's.
+	Artifact bool
+}
+
+// Root returns the local folder that stands for the top of place's repository.
+// That is the one which the settings map it to, or else this checkout if it has the path.
+func (l *Locator) Root(place Place) (string, error) {
+	for _, name := range []string{place.Alias, place.URL} {
+		if dir, ok := l.config.RepositoryDir(name); ok && name != "" {
+			if _, err := os.Stat(dir); err != nil {
+				return "", fmt.Errorf("the folder that .truce.yaml gives for %s does not exist", Public(name))
+			}
+			return dir, nil
+		}
+	}
+	// Every repository has a top, so for that path the address has to decide.
+	inside := path.Clean("/" + place.Path)[1:]
+	if inside == "" && !place.Artifact && l.resembles(place.URL) {
+		return l.roots[0], nil
+	}
+	for _, root := range l.roots {
+		if _, err := os.Stat(filepath.Join(root, inside)); inside != "" && err == nil {
+			return root, nil
+		}
+	}
+	if l.isRemote(place.URL) && slices.Contains([]string{"", "HEAD", "main", "master"}, place.Revision) {
+		return "", fmt.Errorf("the path %s does not exist in this repository", inside)
+	}
+	name := Public(cmp.Or(place.URL, place.Alias))
+	return "", &RemoteError{
+		Reason: fmt.Sprintf("%s of %s is not in this checkout", cmp.Or(inside, "the top folder"), name),
+		Remedy: fmt.Sprintf("add `{url: %s, path: FOLDER}` to `repositories` in .truce.yaml, or %s", name, PipeIt),
+		URL:    name,
+	}
+}
+
+// known returns the folder of a repository that is mapped, or is certainly this one.
+func (l *Locator) known(url string) (string, bool) {
+	if dir, ok := l.config.RepositoryDir(url); ok {
+		return dir, true
+	}
+	return l.config.Checkout, l.isRemote(url)
+}
+
+func (l *Locator) isRemote(url string) bool {
+	return slices.ContainsFunc(l.remotes, func(remote string) bool { return config.SameURL(remote, url) })
+}
+
+// resembles reports whether url may be this repository, or a fork or mirror of it.
+func (l *Locator) resembles(url string) bool {
+	name := func(url string) string {
+		return strings.ToLower(strings.TrimSuffix(path.Base(filepath.ToSlash(url)), ".git"))
+	}
+	sameName := func(other string) bool { return name(other) == name(url) }
+	return url == "" || len(l.remotes) == 0 || slices.ContainsFunc(l.remotes, sameName) || slices.ContainsFunc(l.roots, sameName)
+}
+
+var remoteURL = regexp.MustCompile(`(?m)^\[remote "[^\n]*\n(?:[^\[\n][^\n]*\n)*?\s*url\s*=\s*(\S+)`)
+
+// gitRemotes returns the addresses in a checkout's Git configuration. Without
+// them truce only guesses more, so a file that cannot be read is no error.
+func gitRemotes(checkout string) (urls []string) {
+	dir := filepath.Join(checkout, ".git")
+	follow := func(file, prefix string) {
+		if link, err := os.ReadFile(file); err == nil {
+			if dir = strings.TrimSpace(strings.TrimPrefix(string(link), prefix)); !filepath.IsAbs(dir) {
+				dir = filepath.Join(filepath.Dir(file), dir)
+			}
+		}
+	}
+	follow(dir, "gitdir:") // a worktree or a submodule
+	follow(filepath.Join(dir, "commondir"), "")
+	text, _ := os.ReadFile(filepath.Join(dir, "config"))
+	for _, match := range remoteURL.FindAllSubmatch(text, -1) {
+		urls = append(urls, string(match[1]))
+	}
+	return urls
+}

@@ -1,0 +1,162 @@
+// Package scan sorts the files under some paths into the units that something
+// could apply, without rendering any.
+package scan
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/parallel"
+	"github.com/truce-gitops/truce/internal/render"
+)
+
+// Kind says what a unit is.
+type Kind int
+
+// The kinds of unit.
+const (
+	File Kind = iota
+	Kustomization
+	Chart
+	// Stream is standard input or another pipe.
+	Stream
+)
+
+// Unit is a file of manifests, or a folder that renders to some.
+type Unit struct {
+	Kind Kind
+	// Path has no symbolic links and starts from the working directory.
+	Path string
+	// Hints covers the unit's own files and all that it includes.
+	Hints Hints
+	// Named is set for a file that was given as a path itself.
+	Named bool
+	// NearPatches is set for a file that lies among patches, and may be one that is out of use.
+	NearPatches bool
+
+	// Spec is a kustomization's content, or nil when it does not parse.
+	Spec *Spec
+	// Parts are a kustomization's local resources, bases and components.
+	Parts []*Unit
+}
+
+// Index is the result of a scan.
+type Index struct {
+	// Units are those that no kustomization or chart includes, sorted by path.
+	Units []*Unit
+	// Settings lists the files, other than manifests, that seem to hold Argo CD's settings.
+	Settings []string
+	// Hints covers every file.
+	Hints Hints
+
+	byPath map[string]*Unit
+	under  map[string]Hints
+	charts map[string]*Unit
+}
+
+// Under returns the hints of all files below a folder, and of all that it includes.
+func (x *Index) Under(dir string) Hints {
+	if unit := x.byPath[dir]; unit != nil {
+		return unit.Hints
+	}
+	return x.under[dir]
+}
+
+// ChartNamed returns a chart whose folder has a name, or nil.
+func (x *Index) ChartNamed(name string) *Unit { return x.charts[name] }
+
+// At returns the unit at a path, included or not, or nil.
+func (x *Index) At(path string) *Unit { return x.byPath[path] }
+
+// file is what one reading of a file shows.
+type file struct {
+	path  string
+	named bool
+	hints Hints
+	spec  *Spec
+}
+
+// Paths scans files and folders. An error means that one of them cannot be listed.
+func Paths(paths []string, cfg config.Config, reader *render.Renderer) (*Index, error) {
+	var files []file
+	var streams []*Unit
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		switch {
+		case path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular():
+			if !slices.ContainsFunc(streams, func(stream *Unit) bool { return stream.Path == path }) {
+				streams = append(streams, &Unit{Kind: Stream, Path: path, Named: true, Hints: Apps})
+			}
+			continue
+		case err != nil:
+			return nil, manifest.FileError(manifest.Relative(path), err)
+		case !info.IsDir() && markerKind(path) == File:
+			files = append(files, file{path: manifest.Relative(path), named: true})
+			continue
+		case !info.IsDir():
+			path = filepath.Dir(path)
+		}
+		found, err := list(path, cfg)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	parallel.Each(len(files), func(i int) { files[i].read(reader) })
+	index := sortOut(files)
+	index.Units = append(index.Units, streams...)
+	return index, nil
+}
+
+func list(dir string, cfg config.Config) (files []file, err error) {
+	names, err := manifest.Find(dir)
+	dirs := map[string]bool{}
+	for _, name := range slices.DeleteFunc(names, cfg.Excludes) {
+		files = append(files, file{path: name})
+		// A kustomization may also go by a name with no extension.
+		if parent := filepath.Dir(name); !dirs[parent] {
+			dirs[parent] = true
+			if info, err := os.Stat(filepath.Join(parent, "Kustomization")); err == nil && !info.IsDir() {
+				files = append(files, file{path: filepath.Join(parent, "Kustomization")})
+			}
+		}
+	}
+	return files, err
+}
+
+// markerKind returns what a file's name makes of its folder, or File.
+func markerKind(path string) Kind {
+	switch filepath.Base(path) {
+	case "kustomization.yaml", "kustomization.yml", "Kustomization":
+		return Kustomization
+	case "Chart.yaml":
+		return Chart
+	default:
+		return File
+	}
+}
+
+// read leaves any error to whoever opens the unit.
+func (f *file) read(reader *render.Renderer) {
+	text, err := reader.ReadFile(f.path)
+	if err == nil {
+		text, err = manifest.DecodeText(f.path, text)
+	}
+	if f.hints = hintsOf(text); err != nil {
+		f.hints = Manifests
+	}
+	// The folder of a marker is the unit, even if the file is a link to elsewhere.
+	path, name := f.path, ""
+	if markerKind(path) != File {
+		path, name = filepath.Split(path)
+	}
+	if resolved, err := reader.Confine(filepath.Clean(path)); err == nil {
+		f.path = filepath.Join(manifest.Relative(resolved), name)
+	}
+	if markerKind(f.path) == Kustomization {
+		f.spec = parseSpec(f.path, text)
+	}
+}
