@@ -91,8 +91,12 @@ type inputSet map[string]bool
 
 func (s inputSet) sorted() []string {
 	paths := make([]string, 0, len(s))
+	dir, _ := os.Getwd() // Without it, the paths stay absolute.
 	for path := range s {
-		paths = append(paths, manifest.Relative(path))
+		if relative, err := filepath.Rel(dir, path); err == nil {
+			path = relative
+		}
+		paths = append(paths, path)
 	}
 	slices.Sort(paths)
 	return paths

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -170,13 +169,9 @@ func (p *plan) run(dir string, finish func(resmap.ResMap) error, emit func(map[s
 		return err
 	}
 	for _, resource := range built.Resources() {
-		data, err := resource.MarshalJSON()
+		content, err := contentOf(&resource.RNode)
 		if err != nil {
 			return fmt.Errorf("%s %s: %w", resource.GetKind(), resource.GetName(), err)
-		}
-		var content map[string]any
-		if err := utiljson.Unmarshal(data, &content); err != nil {
-			return err
 		}
 		emit(content)
 	}
