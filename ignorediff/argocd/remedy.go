@@ -24,15 +24,15 @@ func (s *setup) remedy(id finding.ID, y syncer, outcome model.Outcome, best *pro
 	}
 	switch {
 	case id == finding.EditDropped:
-		return "Other rules need " + RespectIgnoreDifferences + ", so move this object to an app without it. Or remove the rule for this list, and install the guard (truce generate guard).", optionsPlace
+		return "Other rules need " + RespectIgnoreDifferences + ", so move this object to an app without it. Or remove the rule for this list, and " + model.UseGuard, optionsPlace
 	case id == finding.OutOfSync:
 		return "A rule for its lists would drop Git edits under " + RespectIgnoreDifferences + ". Move this object to an app without that option.", optionsPlace
 	case y.replace:
 		return "Remove " + Replace + " for this object: it sends Git's version whole.", optionsPlace
 	case id == finding.CanaryResetOnEdit:
-		return outcome.LastResort("No rule prevents that without dropping the edit, so edit the object between releases. To be safe at any time:")
+		return outcome.LastResort("No rule prevents that without dropping the edit. Edit the object only between releases, or")
 	default:
-		return outcome.LastResort("No rule holds it in this app without dropping Git edits or skipping a hook or wave.")
+		return outcome.LastResort("No rule holds it in this app without dropping Git edits or skipping a hook or wave, so")
 	}
 }
 

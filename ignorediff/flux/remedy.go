@@ -28,7 +28,7 @@ func getsInsertions(s *model.Subject) bool {
 
 func droppedRemedy(s *model.Subject) string {
 	if getsInsertions(s) {
-		return "No narrower path can follow a list that Rollouts inserts into. " + model.UseGuard + " Then remove the rule."
+		return "No narrower path can follow a list that Rollouts inserts into, so " + model.UseGuard + " Then remove the rule."
 	}
 	return replaceRemedy
 }
@@ -42,7 +42,7 @@ func (s *setup) remedy(id finding.ID, subject *model.Subject, outcome model.Outc
 	case id == finding.EditDropped && s.hasRules() && !getsInsertions(subject):
 		return "Remove that setting, and in the same commit add the rules that truce generate flux then prints.", finding.Place{Path: tree.Path{"metadata", "annotations"}}
 	case id == finding.EditDropped:
-		return model.UseGuard + " Then remove that setting.", finding.Place{Path: tree.Path{"metadata", "annotations"}}
+		return "No rule can take its place, so " + model.UseGuard + " Then remove that setting.", finding.Place{Path: tree.Path{"metadata", "annotations"}}
 	case best.setup != s && !best.simulate(subject).Breaks(id):
 		if s.isHelm() && s.upgradesServerSide() && id != finding.OutOfSync {
 			return "Make upgrades client-side and ignore the claimed fields: " + howToApply + ".", inApp([]string{"upgrade", "serverSideApply"})
@@ -51,10 +51,10 @@ func (s *setup) remedy(id finding.ID, subject *model.Subject, outcome model.Outc
 	case s.isHelm() && s.force:
 		return "Turn upgrade.force off: it sends the chart's version whole.", inApp([]string{"upgrade", "force"})
 	case s.isHelm():
-		return outcome.LastResort("A Helm upgrade reads no ignore rules.")
+		return outcome.LastResort("A Helm upgrade reads no ignore rules, so")
 	case !s.hasRules():
-		return outcome.LastResort("A Kustomization has no ignore rules before Flux 2.9. Upgrade, or pass --allow-freeze to stop updating the object, or:")
+		return outcome.LastResort("A Kustomization has no ignore rules before Flux 2.9. Upgrade, or pass --allow-freeze to stop updating the object, or")
 	default:
-		return outcome.LastResort("No path can follow a list that Rollouts inserts into, and --allow-freeze would drop Git edits to it.")
+		return outcome.LastResort("No path can follow a list that Rollouts inserts into, and --allow-freeze would drop Git edits to it, so")
 	}
 }

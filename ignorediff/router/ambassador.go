@@ -18,7 +18,7 @@ func claimAmbassador(r *reading, at settings) error {
 	if err := at.decode(&config); err != nil {
 		return err
 	}
-	r.APIs = append(r.APIs, API{"Ambassador", ambassadorKinds[0].Groups[0], "v2", "ambassador-api-version"})
+	r.APIs = append(r.APIs, API{Router: "Ambassador", Group: ambassadorKinds[0].Groups[0], Version: "v2", Flag: "ambassador-api-version"})
 	for i, name := range config.Mappings {
 		kind := ambassadorKinds[0]
 		if r.index.find(ambassadorKinds[1], r.Ref.Namespace, name).seen() {

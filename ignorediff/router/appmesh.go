@@ -46,7 +46,7 @@ func claimAppMesh(r *reading, at settings) error {
 	if err := at.decode(&config); err != nil {
 		return err
 	}
-	r.APIs = append(r.APIs, API{"App Mesh", appMeshRouter.Groups[0], "v1beta2", "appmesh-crd-version"})
+	r.APIs = append(r.APIs, API{Router: "App Mesh", Group: appMeshRouter.Groups[0], Version: "v1beta2", Flag: "appmesh-crd-version"})
 
 	// Only the VirtualService knows its router's name, and its own name is
 	// that of the Service which clients call.

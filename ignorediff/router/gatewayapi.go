@@ -134,6 +134,12 @@ func (g gatewayRoute) find(r *reading, namespace string, at settings) ([]gateway
 
 func (g gatewayRoute) claim(r *reading, config gatewaySettings, target gatewayTarget) {
 	stable, canary := r.canary.StableService, r.canary.CanaryService
+	// In a mesh, the route's parent is the Service that clients call.
+	for _, parent := range tree.List(target.content(), "spec", "parentRefs") {
+		if tree.Text(parent, "kind") == serviceKind.Name {
+			r.serve(tree.Text(parent, "name"))
+		}
+	}
 	weighted := every
 	if g.headerRules != nil && slices.ContainsFunc(tree.List(target.content(), "spec", "rules"), func(rule any) bool {
 		return slices.Equal(gatewayBackends.Values(rule), []string{canary})

@@ -90,7 +90,7 @@ func claimIstio(r *reading, at settings) error {
 	if err := at.decode(&config); err != nil {
 		return err
 	}
-	r.APIs = append(r.APIs, API{"Istio", istioVirtualService.Groups[0], "v1alpha3", "istio-api-version"})
+	r.APIs = append(r.APIs, API{Router: "Istio", Group: istioVirtualService.Groups[0], Version: "v1alpha3", Flag: "istio-api-version"})
 	if config.VirtualService != nil {
 		config.claimVirtualService(r, *config.VirtualService, at.at("virtualService", "name"))
 	}

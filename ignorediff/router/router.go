@@ -73,6 +73,24 @@ type API struct {
 	Version string
 	// Flag is the controller's flag that chooses another version, without dashes.
 	Flag string
+	// GroupFlag, if any, must name the same group.
+	GroupFlag string
+}
+
+// FlagsFor returns the controller's flags that make it use groupVersion, or
+// nil when it has none for that.
+func (a API) FlagsFor(groupVersion string) []string {
+	group, version, _ := strings.Cut(groupVersion, "/")
+	switch {
+	case a.Flag == "":
+		return nil
+	case a.GroupFlag != "":
+		return []string{"--" + a.GroupFlag + "=" + group, "--" + a.Flag + "=" + groupVersion}
+	case group != a.Group:
+		return []string{"--" + a.Flag + "=" + groupVersion}
+	default:
+		return []string{"--" + a.Flag + "=" + version}
+	}
 }
 
 // Under returns the "group/version" that a controller with these flags uses.

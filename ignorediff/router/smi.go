@@ -19,7 +19,7 @@ func claimSMI(r *reading, at settings) error {
 	if err := at.decode(&config); err != nil {
 		return err
 	}
-	r.APIs = append(r.APIs, API{"SMI", smiTrafficSplit.Groups[0], "v1alpha1", "traffic-split-api-version"})
+	r.APIs = append(r.APIs, API{Router: "SMI", Group: smiTrafficSplit.Groups[0], Version: "v1alpha1", Flag: "traffic-split-api-version"})
 	r.serve(config.RootService)
 	r.create(smiTrafficSplit, cmp.Or(config.TrafficSplitName, r.Ref.Name), everyReconcileFails)
 	return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
-// UseGuard is the remedy for what no ignore rule can do.
-const UseGuard = "Install the guard (truce generate guard) and stamp the object (truce stamp)."
+// UseGuard is the remedy for what no ignore rule can do, as the end of a sentence.
+const UseGuard = "use the guard (truce generate guard, then truce fix --guard)."
 
 // Wording is what an engine has to say about an Outcome.
 type Wording struct {
@@ -78,11 +78,11 @@ func (s *Subject) AppFinding(app claim.Ref, id finding.ID, message, remedy strin
 }
 
 // LastResort is the remedy for a reset that no rule prevents: a change to the
-// manifest if the claims know one, and the guard.
+// manifest if the claims know one, and the guard. Why leads up to UseGuard.
 func (o Outcome) LastResort(why string) (string, finding.Place) {
 	for _, c := range slices.Concat(o.Reverted, o.ResetOnEdit) {
 		if c.Remedy != "" {
-			return c.Remedy + " Or install the guard (truce generate guard).", finding.Place{Path: Unit(c.Writes[0].Field)}
+			return c.Remedy + " Or " + UseGuard, finding.Place{Path: Unit(c.Writes[0].Field)}
 		}
 	}
 	return why + " " + UseGuard, finding.Place{}
@@ -94,7 +94,7 @@ func resets(trigger string, claims []claim.Claim) string {
 		fields = append(fields, c.Fields()[0].String())
 		harms = append(harms, c.Harm)
 	}
-	return fmt.Sprintf("%s resets %s. Then %s.", trigger, List(fields), strings.Join(distinct(harms), "; and "))
+	return fmt.Sprintf("%s resets %s. Then %s.", trigger, List(fields), strings.Join(distinct(harms), ". Also, "))
 }
 
 // Why is the comment on a rule: which Rollout needs it, and for what.
