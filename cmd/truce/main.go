@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/truce-gitops/truce/internal/render"
 )
 
 // Exit codes. Users' scripts depend on them.
@@ -25,14 +27,16 @@ func main() {
 // run installs no signal handlers: by default Ctrl-C and a closed pipe end
 // the process at once and quietly.
 func run() int {
-	err := newRootCommand().Execute()
+	root, stderr := newRootCommand(), render.MuteLibraries()
+	root.SetErr(stderr)
+	err := root.Execute()
 	switch {
 	case err == nil:
 		return exitClean
 	case errors.Is(err, errFindings):
 		return exitFindings
 	default:
-		fmt.Fprintln(os.Stderr, "truce:", err)
+		fmt.Fprintln(stderr, "truce:", err)
 		return exitBadInput
 	}
 }
