@@ -29,6 +29,8 @@ var benchmarks = []benchmark{
 	{"scale-apps", scaleApps},
 	{"scale-routes", scaleRoutes},
 	{"small", oneSmallApp},
+	{"sidecar-kustomize", sidecarOnKustomize},
+	{"sidecar-helm", sidecarOnHelm},
 	{"health", healthSuite},
 }
 

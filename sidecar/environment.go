@@ -1,0 +1,80 @@
+package sidecar
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+)
+
+// serverDir is where argocd-cmp-server unpacks repositories, one for each request.
+const serverDir = "_cmp_server"
+
+// environment holds the variables that Argo CD describes an app with.
+type environment map[string]string
+
+// readEnvironment keeps Argo CD's build variables and no others, since an
+// Application can have them expanded into its manifests.
+func readEnvironment(variables []string) environment {
+	env := environment{}
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "ARGOCD_APP_") || name == "KUBE_VERSION" || name == "KUBE_API_VERSIONS" {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// apiVersions holds both "group/version" and "group/version/Kind".
+func (e environment) apiVersions() []string {
+	return strings.FieldsFunc(e["KUBE_API_VERSIONS"], func(r rune) bool { return r == ',' })
+}
+
+// location is where an app lies on disk. Its paths are absolute and resolved.
+type location struct {
+	// root is the top of the repository. Nothing outside it may be read.
+	root, dir string
+	// partial is set when Argo CD sent only a folder of the repository, as it
+	// can for an app with the manifest-generate-paths annotation.
+	partial bool
+}
+
+// locate finds the repository around dir. Argo CD does not say where it is,
+// and may leave .git out.
+func locate(dir, sourcePath string) (location, error) {
+	dir, err := manifest.Resolve(dir)
+	if err != nil {
+		return location{}, fmt.Errorf("the app's folder: %w", err)
+	}
+	holdsApp := func(root string) bool {
+		resolved, err := manifest.Resolve(filepath.Join(root, sourcePath))
+		return sourcePath != "" && err == nil && resolved == dir
+	}
+	parents := []string{dir}
+	for parent := dir; parent != filepath.Dir(parent); {
+		parent = filepath.Dir(parent)
+		parents = append(parents, parent)
+	}
+	// From the top, since a repository may have a folder of that name too.
+	for _, parent := range slices.Backward(parents) {
+		if filepath.Base(filepath.Dir(parent)) == serverDir {
+			return location{parent, dir, sourcePath != "" && !holdsApp(parent)}, nil
+		}
+	}
+	// Run by hand.
+	for _, isRoot := range []func(string) bool{holdsApp, isCheckout} {
+		if i := slices.IndexFunc(parents, isRoot); i >= 0 {
+			return location{root: parents[i], dir: dir}, nil
+		}
+	}
+	return location{root: dir, dir: dir}, nil
+}
+
+func isCheckout(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}

@@ -1,0 +1,113 @@
+// Package sidecar is truce's config management plugin for Argo CD. It renders
+// an app as the repo server would, and stamps the objects that Argo Rollouts
+// writes to, so that the Application needs no ignore rules of its own.
+//
+// This folder also holds what installs the plugin: plugin.yaml, a Dockerfile,
+// a Kustomize component and values for Argo CD's Helm chart.
+package sidecar
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/router"
+	"github.com/truce-gitops/truce/internal/chartrepo"
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/emit"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/plugin"
+	"github.com/truce-gitops/truce/internal/render"
+)
+
+// Output is a rendered app.
+type Output struct {
+	// YAML is the stream of objects to hand to Argo CD.
+	YAML []byte
+	// Notes are for the sidecar's log. Argo CD shows nothing of a render that succeeds.
+	Notes []string
+}
+
+// request is one call of the plugin.
+type request struct {
+	location
+	env        environment
+	parameters parameters
+	settings   config.Config
+	renderer   *render.Renderer
+	fetch      func(repository, name, version string) ([]byte, error)
+	notes      []string
+}
+
+// Generate renders the app in dir. The environment, in the form of os.Environ,
+// holds the variables that Argo CD gives a plugin. Generate writes no file and
+// starts no program, and uses the network only for a chart's dependencies.
+//
+// Argo CD prunes whatever a render lacks, so there is no partial result: any
+// fault is an error, and so is an app with no objects.
+func Generate(ctx context.Context, dir string, environment []string) (Output, error) {
+	r, err := newRequest(ctx, dir, readEnvironment(environment))
+	if err != nil {
+		return Output{}, err
+	}
+	objects, err := r.render()
+	if err != nil {
+		return Output{}, err
+	}
+	if err := r.stamp(objects); err != nil {
+		return Output{}, err
+	}
+	if err := r.mergeArgoCDSettings(objects); err != nil {
+		return Output{}, err
+	}
+	text, err := emit.YAML(manifest.Contents(objects))
+	return Output{text, r.notes}, err
+}
+
+func newRequest(ctx context.Context, dir string, env environment) (r *request, err error) {
+	charts := chartrepo.New(http.DefaultClient)
+	r = &request{env: env, fetch: func(repository, name, version string) ([]byte, error) {
+		return charts.Fetch(ctx, repository, name, version)
+	}}
+	if r.parameters, err = parseParameters(env["ARGOCD_APP_PARAMETERS"]); err != nil {
+		return nil, err
+	}
+	if r.location, err = locate(dir, env["ARGOCD_APP_SOURCE_PATH"]); err != nil {
+		return nil, err
+	}
+	r.renderer = render.New(render.Options{Roots: []string{r.root}, Fetch: r.fetch})
+	if r.settings, err = readSettings(r.location, r.renderer); err != nil {
+		return nil, err
+	}
+	r.settings.Namespace = cmp.Or(env["ARGOCD_APP_NAMESPACE"], r.settings.Namespace)
+	if guard := r.parameters.choice("guard"); guard != "" {
+		r.settings.Guard = guard == "true"
+	}
+	return r, nil
+}
+
+// stamp replaces each claimed object with its stamped copy.
+func (r *request) stamp(objects []manifest.Object) error {
+	analysis, err := router.Analyze(manifest.Contents(objects), router.Options{Namespace: r.settings.Namespace, Version: r.settings.Versions.Rollouts})
+	if fault, ok := errors.AsType[*router.FieldError](err); ok {
+		for _, object := range objects {
+			if object.Unstructured == fault.Object {
+				return &manifest.Error{Position: object.Locate(fault.Path...), Cause: fault}
+			}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	stamped := map[*unstructured.Unstructured]*unstructured.Unstructured{}
+	for _, target := range analysis.Targets {
+		stamped[target.Object] = plugin.Stamp(target, r.settings.Guard)
+	}
+	for i, object := range objects {
+		objects[i].Unstructured = cmp.Or(stamped[object.Unstructured], object.Unstructured)
+	}
+	return nil
+}

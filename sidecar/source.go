@@ -1,0 +1,53 @@
+package sidecar
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/render"
+	"github.com/truce-gitops/truce/internal/repo/argosource"
+	"github.com/truce-gitops/truce/internal/repo/build"
+)
+
+var errEmpty = errors.New(`the app renders no objects, which would tell Argo CD to delete all of them; if that is meant, set the parameter allowEmpty to "true"`)
+
+// render returns the app's objects as Argo CD would render them with no plugin.
+func (r *request) render() ([]manifest.Object, error) {
+	path, err := filepath.Rel(r.root, r.dir)
+	if err != nil {
+		return nil, err
+	}
+	// The name of an app outside Argo CD's own namespace comes as "namespace_name".
+	name := r.env["ARGOCD_APP_NAME"]
+	name = name[strings.Index(name, "_")+1:]
+	output, err := argosource.RenderIn(
+		&build.Builder{Renderer: r.renderer, KubeVersion: r.env["KUBE_VERSION"], APIVersions: r.env.apiVersions()},
+		r.root,
+		argosource.Source{Path: path, Plugin: &argosource.Plugin{Name: argosource.PluginName, Parameters: r.parameters}},
+		argosource.App{Name: name, Namespace: r.settings.Namespace, Variables: r.env},
+	)
+	switch {
+	case err != nil:
+		return nil, r.explain(err)
+	case len(output.Objects) == 0 && r.parameters.choice("allowEmpty") != "true":
+		return nil, errEmpty
+	}
+	return slices.Clone(output.Objects), nil
+}
+
+// explain adds what a user of the plugin can do about a failed render.
+func (r *request) explain(err error) error {
+	if build.AsRemote(err) != nil {
+		return fmt.Errorf("%w; the plugin reads only this repository and public charts, so commit a copy", err)
+	}
+	if r.partial && errors.Is(err, render.ErrOutside) {
+		return fmt.Errorf("%w; %s", err, partialAdvice)
+	}
+	return err
+}
+
+const partialAdvice = "Argo CD sent only a part of the repository, so widen the Application's argocd.argoproj.io/manifest-generate-paths"
