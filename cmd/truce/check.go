@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/repo"
+	"github.com/truce-gitops/truce/internal/report"
+)
+
+func init() { commands = append(commands, newCheckCommand) }
+
+func newCheckCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check [PATH...]",
+		Short: "Tell whether the releases in a repository are safe",
+		Long: `Find the Argo CD and Flux apps under PATH, render them, and report what puts a
+Rollout's release at risk: what you will suffer, at which line, and the remedy.
+It uses no network and no cluster. PATH is a folder, a file or - for stdin.
+
+An app that cannot be rendered is listed as skipped, and the others are still
+checked. To accept a finding, annotate the Rollout, the object or the app with
+truce.gitops/ignore: "ID: reason", or list it in .truce.yaml.
+
+Exit codes: 0 clean, 1 findings (see --fail-on and --strict), 2 bad usage or input.`,
+		Example: `  truce check
+  truce check --strict --fail-on warning -o github
+  truce check -o sarif > truce.sarif
+  helm template shop charts/shop | truce check -`,
+	}
+	var format, failOn string
+	choiceFlag(cmd, &format, "output", "o", "format of the report", "text", "json", "sarif", "github")
+	choiceFlag(cmd, &failOn, "fail-on", "", "lowest severity that fails the check", string(finding.Error), string(finding.Warning))
+	strict := cmd.Flags().Bool("strict", false, "also fail on a failed skip, on coverage other than full, and on no Rollout")
+	flags := addSettingsFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		settings, err := flags.load(paths)
+		if err != nil {
+			return err
+		}
+		progress := report.NewProgress(cmd.ErrOrStderr())
+		repository, err := repo.Load(paths, settings, repo.Options{Stdin: cmd.InOrStdin(), Keep: check.Keep, Progress: progress.Update})
+		progress.Clear()
+		if err != nil {
+			return err
+		}
+		result, err := check.Run(cmd.Context(), repository, settings)
+		if err != nil {
+			return err
+		}
+		if err := printCheck(cmd, result, format); err != nil {
+			return err
+		}
+		if gaps := result.Gaps(); *strict && gaps != (check.Gaps{}) {
+			return errors.Join(errFindings, report.Gaps(cmd.ErrOrStderr(), gaps))
+		}
+		if result.Fails(finding.Severity(failOn)) {
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}
+
+func printCheck(cmd *cobra.Command, result *check.Result, format string) error {
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	if err := report.Notices(stderr, result.Notices); err != nil {
+		return err
+	}
+	switch format {
+	case "json":
+		return report.JSON(stdout, result)
+	case "sarif":
+		return errors.Join(report.SARIF(stdout, result, buildVersion()), report.Summary(stderr, result))
+	case "github":
+		return errors.Join(report.GitHub(stdout, result), report.Summary(stderr, result))
+	}
+	return report.Text(stdout, result)
+}

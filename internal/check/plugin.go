@@ -1,0 +1,91 @@
+package check
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/truce-gitops/truce/ignorediff/argocd"
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/internal/argocdcm"
+	"github.com/truce-gitops/truce/internal/plugin"
+	"github.com/truce-gitops/truce/internal/repo"
+)
+
+// stampSettings are what argocd-cm holds once the plugin is installed as its guide says.
+var stampSettings = sync.OnceValue(func() argocd.Settings {
+	// Merge fails only on the user's data, and there is none.
+	patch, _ := argocdcm.Merge(nil, argocdcm.Entries{Rules: argocdcm.StampRules()})
+	return argocd.ParseSettings(patch.Data())
+})
+
+func parameter(sidecar *repo.Sidecar, name string, fallback bool) bool {
+	if value, err := strconv.ParseBool(sidecar.Parameters[name]); err == nil {
+		return value
+	}
+	return fallback
+}
+
+// judgeWithPlugin judges the objects as truce's plugin emits them. Their stamps
+// only hide the diff, and a plugin cannot see whether a sync option holds the fields.
+func (s *scope) judgeWithPlugin() []finding.Finding {
+	app, targets := s.app.ArgoCD, s.app.Inventory.Targets
+	guard := parameter(s.app.Sidecar, "guard", s.settings.Guard)
+	app.Guard = app.Guard || guard
+	for i, target := range targets {
+		// The plugin sees the Rollouts of its own app only.
+		target.Claims = slices.DeleteFunc(slices.Clone(target.Claims), func(c claim.Claim) bool { return s.own[c.Rollout] == nil })
+		if len(target.Claims) > 0 {
+			targets[i].Object = plugin.Stamp(target, guard)
+		}
+	}
+	installed := *app
+	installed.Settings = stampSettings()
+	if s.platform.ArgoCD == nil {
+		*app = installed
+	}
+
+	findings := app.Judge(s.app.Inventory)
+	ifInstalled := sync.OnceValue(func() []finding.Finding { return installed.Judge(s.app.Inventory) })
+	for i := range findings {
+		f := &findings[i]
+		same := func(other finding.Finding) bool { return other.ID == f.ID && other.Object == f.Object }
+		switch {
+		case f.ID != finding.CanaryReverted && f.ID != finding.OutOfSync:
+		case s.platform.ArgoCD != nil && !slices.ContainsFunc(ifInstalled(), same):
+			f.Message += " The plugin stamps it, but argocd-cm lacks the rules that read stamps."
+			f.Remedy = "Add the rules from truce generate argocd-cm to Argo CD's settings."
+			f.Place = finding.Place{In: finding.InSettings, Path: []any{stampKey(f.Object)}}
+		case f.ID == finding.CanaryReverted:
+			f.Message += " The plugin's stamps only hide the diff: they are safe with the guard, or with " +
+				argocd.ApplyOutOfSyncOnly + " and no " + argocd.RespectIgnoreDifferences + "."
+		}
+	}
+	return findings
+}
+
+func stampKey(ref claim.Ref) string {
+	return "resource.customizations.ignoreDifferences." + strings.TrimPrefix(ref.Group+"_"+ref.Kind, "_")
+}
+
+// isFilledByParent reports whether the plugin adds the app's rules as it renders the app's parent.
+func isFilledByParent(app *repo.App) bool {
+	return app.Origin.Set == nil && app.Parent != nil && app.Parent.Sidecar != nil && parameter(app.Parent.Sidecar, "fillChildren", true)
+}
+
+func (s *scope) judgeFilled() ([]finding.Finding, error) {
+	app := *s.app.ArgoCD
+	object, err := app.Plan(s.app.Inventory, plan.Options{AllowFreeze: s.settings.AllowFreeze}).Apply(s.app.Object.Unstructured)
+	if err != nil {
+		return nil, err
+	}
+	filled, err := argocd.ParseApp(object)
+	if err != nil {
+		return nil, err
+	}
+	app.Rules, app.SyncOptions = filled.Rules, filled.SyncOptions
+	return app.Judge(s.app.Inventory), nil
+}

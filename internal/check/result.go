@@ -1,0 +1,110 @@
+package check
+
+import (
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/repo"
+)
+
+// Result is the outcome of a check. Its lists are sorted.
+type Result struct {
+	// Apps includes those that could not be rendered.
+	Apps []*App
+	// Findings leaves out those that are Suppressed.
+	Findings   []finding.Finding
+	Suppressed []Suppressed
+	// Rollouts has one entry for each Rollout and app.
+	Rollouts []Rollout
+	// Skipped puts first the skips that most likely hide something.
+	Skipped []repo.Skip
+	// Versions are those that the findings rest on.
+	Versions []Assumption
+	// Notices are faults in suppressions.
+	Notices []Notice
+}
+
+// Coverage says how much of a Rollout's setup was checked.
+type Coverage string
+
+// The coverages.
+const (
+	Full Coverage = "full"
+	// Partial means that an object which the Rollout names was not seen.
+	Partial Coverage = "partial"
+	// Unapplied means that no app applies the Rollout, so no engine was judged.
+	Unapplied Coverage = "unapplied"
+)
+
+// Rollout is a Rollout as one app applies it.
+type Rollout struct {
+	claim.Ref
+	manifest.Position
+	// App is "Kind/namespace/name", or empty.
+	App      string
+	Coverage Coverage
+	// Unseen describes the objects that it names and that no app was seen to apply.
+	Unseen []string
+}
+
+// Suppressed is a finding that the user has accepted.
+type Suppressed struct {
+	finding.Finding
+	Reason string
+}
+
+// Assumption is the version of a controller that apps were judged by.
+type Assumption struct {
+	Product repo.Product
+	Version version.Version
+	Basis   Basis
+}
+
+// Basis says where a version comes from.
+type Basis string
+
+// The bases, in the order in which they win.
+const (
+	// Stated is by a flag or in .truce.yaml.
+	Stated Basis = "stated"
+	// Pinned is by the controller's install in the repository.
+	Pinned Basis = "pinned"
+	// Newest is the newest version that truce knows.
+	Newest Basis = "newest"
+)
+
+// Notice is a remark on the user's settings. It never fails a check.
+type Notice struct {
+	manifest.Position
+	Text string
+}
+
+// Fails reports whether there is an error, or a finding of the given severity.
+func (r *Result) Fails(on finding.Severity) bool {
+	return finding.Count(r.Findings, finding.Error)+finding.Count(r.Findings, on) > 0
+}
+
+// Gaps counts what keeps a check from being complete.
+type Gaps struct {
+	FailedSkips int
+	// Uncovered counts the Rollouts whose coverage is not Full.
+	Uncovered int
+	NoRollout bool
+}
+
+// Gaps returns what a strict check fails on. The zero Gaps means nothing.
+func (r *Result) Gaps() Gaps {
+	gaps := Gaps{NoRollout: len(r.Rollouts) == 0}
+	for _, skip := range r.Skipped {
+		if skip.Cause == repo.Failed {
+			gaps.FailedSkips++
+		}
+	}
+	for _, rollout := range r.Rollouts {
+		if rollout.Coverage != Full {
+			gaps.Uncovered++
+		}
+	}
+	return gaps
+}

@@ -1,0 +1,56 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/repo"
+)
+
+// remark is a text that CI shows at a line, out of the report's context.
+type remark struct {
+	manifest.Position
+	severity    finding.Severity
+	title, text string
+}
+
+// remarkOn spells out a finding that arises in the named apps.
+func remarkOn(f finding.Finding, apps string) remark {
+	subject := f.Object.String()
+	if apps != "" && apps != f.Object.ID() {
+		subject += " in " + apps
+	}
+	return remark{manifest.Position{File: f.File, Line: f.Line}, f.Severity, string(f.ID), subject + ": " + f.Message + "\nFix: " + f.Remedy}
+}
+
+// gapsOf tells what was not checked, so that silence does not look like a pass.
+func gapsOf(result *check.Result) []remark {
+	var remarks []remark
+	if len(result.Rollouts) == 0 {
+		remarks = append(remarks, remark{severity: finding.Warning, title: "coverage", text: "No Rollout was found."})
+	}
+	for _, skip := range result.Skipped {
+		if isAddOn(skip) {
+			continue
+		}
+		r := remark{skip.Position, finding.Note, "skipped", strings.TrimPrefix(appOf(skip)+": "+skipText(skip), ": ")}
+		if skip.Cause == repo.Failed {
+			r.severity = finding.Warning
+		}
+		remarks = append(remarks, r)
+	}
+	for _, rollout := range result.Rollouts {
+		name := rollout.Ref.String()
+		switch rollout.Coverage {
+		case check.Partial:
+			remarks = append(remarks, remark{rollout.Position, finding.Note, "coverage",
+				name + " in " + rollout.App + " was checked in part. Not seen: " + strings.Join(rollout.Unseen, ", ")})
+		case check.Unapplied:
+			remarks = append(remarks, remark{rollout.Position, finding.Note, "coverage",
+				"No app was found that applies " + name + ", so it was not checked against Argo CD or Flux."})
+		}
+	}
+	return remarks
+}
