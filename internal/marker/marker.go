@@ -1,0 +1,89 @@
+// Package marker records which entries of an app's spec truce fix wrote, so
+// that it later changes only those. The record is one annotation for each field:
+//
+//	truce.gitops/wrote.ignoreDifferences: v1 0f3c9a1e 77aa0b12
+//	truce.gitops/wrote.syncPolicy.syncOptions: v1 ApplyOutOfSyncOnly=true
+//
+// It names entries by their content, so it holds through reordering and
+// reformatting, and an entry that someone has edited is theirs from then on.
+// Users keep markers in Git: docs/fix.md states the format, and it is frozen.
+package marker
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+const (
+	prefix  = "truce.gitops/wrote."
+	version = "v1"
+)
+
+// Marks holds the tokens of the entries that truce wrote, by field. A field is
+// a dotted path below spec, such as "driftDetection.ignore".
+type Marks map[string][]string
+
+// Read returns the marks of an app. It fails on a format that it does not know,
+// since it could not tell truce's entries from the user's.
+func Read(app manifest.Object) (Marks, error) {
+	marks := Marks{}
+	annotations, _ := tree.Get(app.Object, "metadata", "annotations")
+	values, _ := annotations.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		field, ok := strings.CutPrefix(key, prefix)
+		if !ok {
+			continue
+		}
+		words := strings.Fields(tree.Text(values, key))
+		if len(words) == 0 || words[0] != version {
+			return nil, manifest.Errorf(app.Locate("metadata", "annotations", key),
+				"the annotation %s does not start with %q: upgrade truce, or delete it to make those entries your own", key, version)
+		}
+		marks[field] = words[1:]
+	}
+	return marks, nil
+}
+
+// Owns reports whether truce wrote an item of a list, or a field's one value.
+func (m Marks) Owns(field string, entry any) bool { return slices.Contains(m[field], token(entry)) }
+
+// Key returns the annotation that marks a field.
+func Key(field string) string { return prefix + field }
+
+// Value returns the content of the annotation that marks entries.
+func Value(entries []any) string {
+	tokens := make([]string, len(entries))
+	for i, entry := range entries {
+		tokens[i] = token(entry)
+	}
+	slices.Sort(tokens)
+	return version + " " + strings.Join(slices.Compact(tokens), " ")
+}
+
+var word = regexp.MustCompile(`^[A-Za-z0-9=._-]+$`)
+
+// token names an entry, which is decoded JSON: a word by itself, and anything
+// else by a digest of its compact JSON with sorted keys.
+func token(entry any) string {
+	if text, ok := entry.(string); ok && word.MatchString(text) {
+		return text
+	}
+	var data bytes.Buffer
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(entry) // Decoded JSON always encodes.
+	if _, ok := entry.(bool); ok {
+		return strings.TrimSpace(data.String())
+	}
+	sum := sha256.Sum256(data.Bytes())
+	return hex.EncodeToString(sum[:4])
+}
