@@ -43,12 +43,16 @@ func (c Cell) Observe(t *testing.T) Outcome {
 }
 
 // Check runs the cell, and fails the test unless `truce check` predicted the
-// outcome. With -update it puts the outcome in the compatibility table.
+// outcome and truce claims exactly what Rollouts changed. It then calls Record.
 func (c Cell) Check(t *testing.T) Outcome {
 	t.Helper()
 	trial := c.newTrial(t)
 	outcome := trial.observe()
 	assert.Equal(t, outcome.Breaks, Predict(t, trial.app, c.Configuration.Flags...), "expected is what was observed, and actual is truce's prediction")
+	claimed := c.Setup.claims(t)
+	for _, object := range trial.shared {
+		claimed.check(t, object.history.Versions(t)[:object.unedited])
+	}
 	c.Record(t, outcome)
 	return outcome
 }

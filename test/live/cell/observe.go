@@ -88,15 +88,10 @@ func (r *trial) install() {
 	if r.Setup.has("scale-down") {
 		deployment := r.shared[slices.IndexFunc(r.shared, func(object *sharedObject) bool { return object.ref.Kind == rig.Deployment })]
 		r.app.Cluster.Nudge(r.t, r.app.Namespace)
-		deployment.history.Find(r.t, "scaled down", func(version *unstructured.Unstructured) bool {
-			return rig.Value(version, "spec", "replicas") == int64(0)
-		})
+		deployment.history.Find(r.t, "scaled down", scaledDown)
 		r.noteDrift(r.app.Drift(r.t))
 	}
 	r.autoscale()
-	for _, object := range r.shared {
-		object.installed = len(object.history.Versions(r.t))
-	}
 }
 
 func (r *trial) autoscale() {

@@ -17,9 +17,8 @@ type sharedObject struct {
 	ref     rig.Ref
 	inGit   fields
 	history *rig.History
-	// These count the versions when v1 was live, when v2 had paused, and
-	// before the edit.
-	installed, paused, unedited int
+	// These count the versions when v2 had paused, and before the edit.
+	paused, unedited int
 	// firstHash is that of v1, for a Rollout.
 	firstHash string
 }

@@ -44,6 +44,15 @@ var Setups = []Setup{
 	{Name: "reordered-routes", parts: []string{"services", "istio", "second-route"}, reorders: true},
 }
 
+// MoreRouters are setups whose claims are checked, but which no engine runs.
+var MoreRouters = []Setup{
+	{Name: "istio-mirror", parts: []string{"services", "istio", "mirror-route"}},
+	{Name: "istio-tls-tcp", parts: []string{"services", "istio", "tls-tcp"}},
+	{Name: "alb-ping-pong", parts: []string{"alb", "ping-pong"}},
+	{Name: "ambassador", parts: []string{"services", "ambassador"}},
+	{Name: "app-mesh", parts: []string{"services", "app-mesh"}},
+}
+
 // Named returns some of the Setups.
 func Named(t testing.TB, names ...string) []Setup {
 	t.Helper()

@@ -53,6 +53,9 @@ func (c *Cluster) Follow(t testing.TB, ref Ref, handle func(watch.EventType, *un
 	if ref.Name != "" {
 		scope.FieldSelector = fields.OneTermEqualSelector("metadata.name", ref.Name)
 	}
+	// The API server fills its cache of a kind on first use, and cannot watch
+	// from before that. A list from the cache waits for it.
+	require.NoError(t, c.Client.List(t.Context(), listOf(ref.Kind), &scope, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}))
 	list := listOf(ref.Kind)
 	require.NoError(t, c.Client.List(t.Context(), list, &scope))
 	for i := range list.Items {

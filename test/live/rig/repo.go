@@ -59,6 +59,12 @@ func (r Repo) Commit(t testing.TB, message string) string {
 	r.Git(t, "add", "--all")
 	r.Git(t, "-c", "user.name=rig", "-c", "user.email=rig@example.com", "-c", "maintenance.auto=false",
 		"commit", "--quiet", "--allow-empty", "--message", message)
+	return r.Head(t)
+}
+
+// Head returns the revision of the last commit.
+func (r Repo) Head(t testing.TB) string {
+	t.Helper()
 	return strings.TrimSpace(string(r.Git(t, "rev-parse", "HEAD")))
 }
 

@@ -9,7 +9,10 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata: {name: web}
+metadata:
+  name: web
+  # With managedRoutes, Rollouts 1.10 panics on an Ingress that has no annotation.
+  annotations: {alb.ingress.kubernetes.io/scheme: internal}
 spec:
   ingressClassName: alb
   rules:

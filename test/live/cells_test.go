@@ -1,0 +1,68 @@
+package live_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/test/live/cell"
+	"github.com/truce-gitops/truce/test/live/rig"
+)
+
+// argoCDVersions leaves one slow build out of a short run.
+func argoCDVersions() []string {
+	if testing.Short() {
+		return []string{"2.14"}
+	}
+	return []string{"2.14", "3.2"}
+}
+
+// TestCells has a subtest for each ENGINE/MODE/CONFIGURATION/SETUP.
+func TestCells(t *testing.T) {
+	setups := cell.Setups
+	if testing.Short() {
+		setups = cell.Named(t, "blue-green", "istio-weights", "istio-header", "autoscaler")
+	}
+	runCells := func(t *testing.T, engine rig.Engine) {
+		cell.Each(t, engine, cell.None, setups, predicted)
+		cell.Each(t, engine, cell.Generated, setups, harmless)
+	}
+
+	cluster := rig.Start(t, rig.Options{})
+	t.Run("flux-2.9", func(t *testing.T) { runCells(t, cluster.StartFlux(t, "2.9")) })
+	t.Run("helm-2.9", func(t *testing.T) { runCells(t, cluster.StartHelm(t)) })
+	for _, version := range argoCDVersions() {
+		t.Run("argocd-"+version, func(t *testing.T) {
+			argoCD := cluster.StartArgoCD(t, rig.ArgoCDOptions{Version: version})
+			runCells(t, argoCD)
+			cell.Each(t, argoCD, cell.Recipe, cell.Named(t, "istio-weights", "istio-subsets", "istio-header", "later-wave"), predicted)
+		})
+	}
+}
+
+func predicted(t *testing.T, c cell.Cell) { c.Check(t) }
+
+// harmless holds truce's output to its word: it broke exactly the promises that
+// it warned of, and none of those that it never trades away.
+func harmless(t *testing.T, c cell.Cell) {
+	var warned []cell.Break
+	c.Configuration.Apply = func(t testing.TB, app *rig.App) { warned = cell.Generate(t, app) }
+	outcome := c.Check(t)
+	assert.Equal(t, outcome.Breaks, warned, "expected is what was observed, and actual is what generate warned of")
+	assert.False(t, outcome.Promoted, "v2 went live without approval")
+	assert.False(t, outcome.Broke(finding.EditDropped), "an edit was dropped without --allow-freeze")
+}
+
+func TestTableIsCurrent(t *testing.T) {
+	if *cell.Update {
+		t.Skip("the table is about to be rewritten")
+	}
+	want, err := cell.RenderPage()
+	require.NoError(t, err)
+	got, err := os.ReadFile(cell.Page())
+	require.NoError(t, err)
+	assert.Equal(t, want, string(got), "run: go -C test/live test . -run '^$' -update")
+}
