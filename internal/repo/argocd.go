@@ -36,7 +36,7 @@ func parseApplication(n *node) (argosource.App, error) {
 	default:
 		return argosource.App{}, errors.New("it has no spec.source")
 	}
-	return argosource.App{Name: n.Name, Namespace: n.Destination, Project: spec.Project, Sources: spec.Sources}, nil
+	return argosource.App{Name: n.Name, Namespace: n.Destination, Project: spec.Project, File: n.Object.File, Sources: spec.Sources}, nil
 }
 
 func (l *loader) renderApplication(n *node) {
@@ -70,7 +70,7 @@ func (l *loader) renderApplication(n *node) {
 // expand generates the Applications of an ApplicationSet.
 func (l *loader) expand(n *node) {
 	apps, problems := appset.Expand(n.Object.Unstructured, appset.Environment{
-		Clusters: l.clusters(), Builder: l.builder, NewGlobbing: l.index.Hints.Has(scan.NewGlobbing),
+		Clusters: l.clusters(), Builder: l.builder, File: n.Object.File, NewGlobbing: l.index.Hints.Has(scan.NewGlobbing),
 	})
 	for _, err := range problems {
 		n.skip(err)

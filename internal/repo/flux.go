@@ -58,7 +58,7 @@ func (l *loader) foldersOf(n *node) (dirs []string) {
 		app, _ := parseApplication(n) // Rendering it will report the fault.
 		for _, source := range app.Sources {
 			if source.Chart == "" && !source.OnlyRef() {
-				places = append(places, source.Place())
+				places = append(places, source.Place(app.File))
 			}
 		}
 	case Kustomization:

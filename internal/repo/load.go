@@ -127,7 +127,8 @@ func reads(group, kind string) bool {
 		return slices.Contains([]string{Application, applicationSet, "Rollout", "ArgoCD", "RolloutManager"}, kind)
 	default:
 		return slices.Contains([]string{
-			kustomizeGroup, helmGroup, sourceGroup, "fluxcd.controlplane.io", "install.istio.io", "apiextensions.k8s.io",
+			kustomizeGroup, helmGroup, "source.toolkit.fluxcd.io", "source.extensions.fluxcd.io",
+			"fluxcd.controlplane.io", "install.istio.io", "apiextensions.k8s.io",
 		}, group)
 	}
 }

@@ -104,6 +104,7 @@ func nearestSettings(all []witness, home, file string) *ArgoCDSettings {
 		return cmp.Or(
 			cmp.Compare(a.rank(home), b.rank(home)),
 			cmp.Compare(sharedPrefix(a.settings.Object.File, file), sharedPrefix(b.settings.Object.File, file)),
+			cmp.Compare(rankOf(a.installs != nil), rankOf(b.installs != nil)),
 			cmp.Compare(len(a.settings.Data), len(b.settings.Data)),
 		)
 	}).settings

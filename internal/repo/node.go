@@ -27,7 +27,6 @@ const (
 	argoGroup      = "argoproj.io"
 	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
 	helmGroup      = "helm.toolkit.fluxcd.io"
-	sourceGroup    = "source.toolkit.fluxcd.io"
 	applicationSet = "ApplicationSet"
 )
 

@@ -14,18 +14,22 @@ import (
 	"github.com/truce-gitops/truce/internal/repo/scan"
 )
 
-// addOns matches the charts and projects that many clusters run, and that come with no Rollout.
-var addOns = regexp.MustCompile(`(?i)(^|[/ ])(argo-?cd|argo-(rollouts|workflows|events)|flux2?|flux-(operator|instance)|cert-manager|trust-manager|` +
-	`external-(dns|secrets)|sealed-secrets|vault|ingress-nginx|traefik|istiod?|istio-base|linkerd2?|cilium|calico|metallb|coredns|gateway-(api|helm)|` +
-	`aws-load-balancer-controller|aws-e[bf]s-csi-driver|cluster-autoscaler|karpenter|keda|metrics-server|reloader|kyverno|gatekeeper|velero|longhorn|` +
-	`rook-ceph|crossplane|kube-prometheus-stack|kube-state-metrics|prometheus|grafana|loki|promtail|tempo|alloy|fluent-bit|opentelemetry|` +
-	`postgresql|redis|mysql|mongodb|rabbitmq|kafka|minio|cloudnative-pg)([-/ .]|$)`)
+// addOnCharts and addOnProjects match what many clusters run, and what comes with no Rollout.
+var (
+	addOnCharts = regexp.MustCompile(`^(argo-(cd|rollouts|workflows|events)|argocd-image-updater|flux2|flux-(operator|instance)|cert-manager|trust-manager|` +
+		`external-(dns|secrets)|sealed-secrets|vault|ingress-nginx|traefik|istiod|linkerd2?|cilium|calico|metallb|coredns|gateway-(api|helm)|` +
+		`aws-load-balancer-controller|aws-e[bf]s-csi-driver|cluster-autoscaler|karpenter|keda|metrics-server|reloader|reflector|kyverno|gatekeeper|` +
+		`velero|longhorn|rook-ceph|crossplane|kube-prometheus|kube-state-metrics|prometheus|victoria-metrics|grafana|loki|promtail|tempo|alloy|` +
+		`fluent-bit|opentelemetry|postgresql|redis|mysql|mongodb|rabbitmq|kafka|minio|cloudnative-pg)(-|$)`)
+	addOnProjects = regexp.MustCompile(`github(usercontent)?\.com[/:](argoproj/argo-(cd|rollouts|workflows|events)|fluxcd/flux2|` +
+		`kubernetes(-sigs|-csi)?|prometheus-operator|cert-manager|istio|linkerd|kedacore|kyverno|external-secrets|bitnami-labs|metallb)([/?.]|$)`)
+)
 
 func newSkip(at manifest.Position, err error) Skip {
 	skip := Skip{Position: at, Cause: Failed, Reason: err.Error(), Relevance: Unknown}
 	if remote := build.AsRemote(err); remote != nil {
 		skip.Cause, skip.Remedy, skip.Chart = Remote, remote.Remedy, remote.Chart
-		if addOns.MatchString(cmp.Or(remote.Chart, remote.URL)) {
+		if addOnCharts.MatchString(remote.Chart) || addOnProjects.MatchString(remote.URL) && !strings.Contains(remote.URL, "rollout-transform") {
 			skip.Relevance = Infrastructure
 		}
 	} else if _, ok := errors.AsType[*build.ProgramError](err); ok {
@@ -52,7 +56,7 @@ func (n *node) skip(err error, charts ...build.Chart) {
 func (l *loader) skipsOf(n *node) []Skip {
 	skips := slices.Clone(n.skips)
 	for i := range skips {
-		if len(n.Objects) == 0 && slices.ContainsFunc(n.dirs, func(dir string) bool { return l.index.Under(dir).Has(scan.Rollouts) }) {
+		if skips[i].Relevance == Unknown && len(n.Objects) == 0 && slices.ContainsFunc(n.dirs, func(dir string) bool { return l.index.Under(dir).Has(scan.Rollouts) }) {
 			skips[i].Relevance = MentionsRollout
 		}
 		if chart := l.index.ChartNamed(skips[i].Chart); chart != nil && !slices.Contains(n.dirs, chart.Path) {
@@ -62,17 +66,19 @@ func (l *loader) skipsOf(n *node) []Skip {
 	return skips
 }
 
-// skip reports a unit that no app names and that could not be read. A template
-// or other foreign file is only worth that if it speaks of Rollouts or apps.
+// skip reports a unit that no app names and that could not be read. Templates,
+// foreign files and empty kustomizations are only worth that if they speak of Rollouts or apps.
 func (r *root) skip() (Skip, bool) {
-	if r.err == nil || errors.Is(r.err, manifest.ErrNotManifest) && r.unit.Kind == scan.File && !r.unit.Hints.Has(scan.Rollouts|scan.Apps) {
+	harmless := r.unit.Kind == scan.Chart && build.AsRemote(r.err) == nil || r.unit.IsEmpty() ||
+		r.unit.Kind == scan.File && errors.Is(r.err, manifest.ErrNotManifest)
+	if r.err == nil || harmless && !r.unit.Hints.Has(scan.Rollouts|scan.Apps) {
 		return Skip{}, false
 	}
 	skip := newSkip(manifest.Position{File: filepath.Clean(r.unit.Path)}, r.err)
 	if fault, ok := r.err.(*manifest.Error); ok { //nolint:errorlint // Only the outermost position can be cut from the text.
 		skip.Position, skip.Reason = fault.Position, fault.Cause.Error()
 	}
-	if skip.Cluster = r.cluster; r.unit.Hints.Has(scan.Rollouts) && len(r.Objects) == 0 {
+	if skip.Cluster = r.cluster; skip.Relevance == Unknown && r.unit.Hints.Has(scan.Rollouts) && len(r.Objects) == 0 {
 		skip.Relevance = MentionsRollout
 	}
 	return skip, true

@@ -50,20 +50,17 @@ func (s *store) foresee(objects []manifest.Object, app *node) {
 }
 
 func (s *store) put(e entry) {
-	kind := e.GetKind()
-	if kind != "ConfigMap" && kind != "Secret" && e.GroupVersionKind().Group != sourceGroup {
-		return
-	}
-	if s.entries == nil {
-		s.entries = map[claim.Ref][]entry{}
-	}
-	ref := claim.Ref{Kind: kind, Namespace: e.GetNamespace(), Name: e.GetName()}
-	if s.entries[ref] = append(s.entries[ref], e); ref.Namespace != "" {
-		ref.Namespace = anyNamespace
-		s.entries[ref] = append(s.entries[ref], e)
-	}
-	if kind == "Secret" && tree.Text(e.Object.Object, "metadata", "labels", appset.SecretTypeLabel) == "cluster" {
-		s.addCluster(e.Object)
+	for _, ref := range fluxsource.Provides(e.Object) {
+		if s.entries == nil {
+			s.entries = map[claim.Ref][]entry{}
+		}
+		if s.entries[ref] = append(s.entries[ref], e); ref.Namespace != "" {
+			ref.Namespace = anyNamespace
+			s.entries[ref] = append(s.entries[ref], e)
+		}
+		if ref.Kind == "Secret" && tree.Text(e.Object.Object, "metadata", "labels", appset.SecretTypeLabel) == "cluster" {
+			s.addCluster(e.Object)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/repo/build"
+	"github.com/truce-gitops/truce/internal/repo/fluxsource"
 	"github.com/truce-gitops/truce/internal/repo/scan"
 	"github.com/truce-gitops/truce/internal/tree"
 )
@@ -26,7 +27,7 @@ func (l *loader) supply() {
 		}
 		// A stream of only values and definitions is no app's output.
 		isOutput := slices.ContainsFunc(stream.Objects, func(object manifest.Object) bool {
-			return !isDefinition(object) && object.GetKind() != "ConfigMap" && object.GetKind() != "Secret" && object.GroupVersionKind().Group != sourceGroup
+			return !isDefinition(object) && fluxsource.Provides(object) == nil
 		})
 		stream.Objects = slices.DeleteFunc(stream.Objects, func(object manifest.Object) bool {
 			owners := slices.DeleteFunc(slices.Clone(wanting), func(n *node) bool { return !n.isNamedBy(object) })

@@ -29,6 +29,8 @@ type Environment struct {
 	Clusters []config.Cluster
 	// Builder finds and reads the repositories of Git generators.
 	Builder *build.Builder
+	// File is where the ApplicationSet is written.
+	File string
 	// NewGlobbing is Argo CD's setting under which * in a Git file pattern stops at a slash.
 	NewGlobbing bool
 }

@@ -67,14 +67,14 @@ func (e *expander) git(body map[string]any) ([]params, error) {
 	return sets, nil
 }
 
-// checkout takes the first folder that a pattern names as the sign that the repository is this one.
+// checkout takes a folder that a pattern names, or else its first part, as the sign that the repository is here.
 func (e *expander) checkout(git gitGenerator, patterns []gitPattern) (root string, err error) {
 	err = errors.New("the git generator includes no directories and no files")
 	for _, pattern := range patterns {
-		if !pattern.Exclude {
-			top, _, _ := strings.Cut(fixedDir(pattern.Path), "/")
-			if root, err = e.Builder.Root(build.Place{URL: git.RepoURL, Revision: git.Revision, Path: top}); err == nil {
-				break
+		top, _, _ := strings.Cut(fixedDir(pattern.Path), "/")
+		for _, dir := range []string{fixedDir(pattern.Path), top} {
+			if err != nil && !pattern.Exclude {
+				root, err = e.Builder.Root(build.Place{URL: git.RepoURL, Revision: git.Revision, Path: dir, Near: e.File})
 			}
 		}
 	}

@@ -189,7 +189,7 @@ func (j *job) valuePath(entry string, optional bool) (string, error) {
 }
 
 func (j *job) refPath(source Source, file string, optional bool) (string, error) {
-	place := source.Place()
+	place := source.Place(j.app.File)
 	place.Path = file
 	if optional || strings.ContainsAny(file, "*?[") {
 		// The file need not exist, so its first folder has to show where the repository is.

@@ -36,6 +36,8 @@ type Source struct {
 type App struct {
 	// Name is the Application's, without its namespace. Namespace is its destination.
 	Name, Namespace, Project string
+	// File is where the Application is written, or empty.
+	File string
 	// Sources are all of the Application's, for value files that start with $ref.
 	Sources []Source
 	// Variables are laid over the ARGOCD_APP_* variables that follow from the above.
@@ -54,10 +56,12 @@ type job struct {
 // OnlyRef reports whether s renders nothing, and only lends files to other sources.
 func (s Source) OnlyRef() bool { return s.Ref != "" && s.Path == "" && s.Chart == "" }
 
-// Place returns where s lies.
-func (s Source) Place() build.Place {
-	return build.Place{URL: s.RepoURL, Revision: s.TargetRevision, Path: s.Path, Artifact: strings.HasPrefix(s.RepoURL, "oci://")}
+// Place returns where s lies, for an Application in a file.
+func (s Source) Place(file string) build.Place {
+	return build.Place{URL: s.RepoURL, Revision: s.TargetRevision, Path: s.Path, Artifact: s.isOCI(), Near: file}
 }
+
+func (s Source) isOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
 
 // Render finds the folder of a source and renders it.
 func Render(b *build.Builder, source Source, app App) (build.Output, error) {
@@ -67,7 +71,7 @@ func Render(b *build.Builder, source Source, app App) (build.Output, error) {
 	if chart := source.chartName(); chart != "" {
 		return (&job{builder: b, Source: source, app: app}).remoteChart(chart)
 	}
-	root, err := b.Root(source.Place())
+	root, err := b.Root(source.Place(app.File))
 	if err != nil {
 		return build.Output{}, err
 	}
@@ -76,7 +80,7 @@ func Render(b *build.Builder, source Source, app App) (build.Output, error) {
 
 // chartName returns the chart that s takes from a Helm or OCI repository, or "".
 func (s Source) chartName() string {
-	if s.Chart == "" && s.Helm != nil && s.Place().Artifact && path.Clean(s.Path) == "." {
+	if s.Chart == "" && s.Helm != nil && s.isOCI() && path.Clean(s.Path) == "." {
 		return path.Base(s.RepoURL)
 	}
 	return s.Chart

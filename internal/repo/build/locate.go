@@ -32,6 +32,8 @@ type Place struct {
 	Path       string
 	// Artifact is set for an OCI image or a bucket, whose top need not be a repository's.
 	Artifact bool
+	// Near is the file that names the place.
+	Near string
 }
 
 // Root returns the local folder that stands for the top of place's repository.
@@ -55,6 +57,9 @@ func (l *Locator) Root(place Place) (string, error) {
 			return root, nil
 		}
 	}
+	if root, ok := l.nested(place, inside); ok && !l.isRemote(place.URL) {
+		return root, nil
+	}
 	if l.isRemote(place.URL) && slices.Contains([]string{"", "HEAD", "main", "master"}, place.Revision) {
 		return "", fmt.Errorf("the path %s does not exist in this repository", inside)
 	}
@@ -62,8 +67,30 @@ func (l *Locator) Root(place Place) (string, error) {
 	return "", &RemoteError{
 		Reason: fmt.Sprintf("%s of %s is not in this checkout", cmp.Or(inside, "the top folder"), name),
 		Remedy: fmt.Sprintf("add `{url: %s, path: FOLDER}` to `repositories` in .truce.yaml, or %s", name, PipeIt),
-		URL:    name,
+		URL:    place.URL,
 	}
+}
+
+// nested looks for the top of a repository or artifact among the folders above
+// the file that names it. A short path exists by chance too often, so it only
+// counts in a folder that has the repository's name.
+func (l *Locator) nested(place Place, inside string) (string, bool) {
+	near, err := filepath.Abs(place.Near)
+	if err != nil || place.Near == "" {
+		return "", false
+	}
+	for dir := filepath.Dir(near); strings.HasPrefix(dir, l.config.Checkout+string(filepath.Separator)); dir = filepath.Dir(dir) {
+		target := filepath.Join(dir, inside)
+		telling := strings.Contains(inside, "/") && !strings.HasPrefix(near, target+string(filepath.Separator))
+		if _, err := os.Stat(target); err == nil && (telling || inside != "" && projectName(dir) == projectName(place.URL)) {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+func projectName(url string) string {
+	return strings.ToLower(strings.TrimSuffix(path.Base(filepath.ToSlash(url)), ".git"))
 }
 
 // known returns the folder of a repository that is mapped, or is certainly this one.
@@ -80,10 +107,7 @@ func (l *Locator) isRemote(url string) bool {
 
 // resembles reports whether url may be this repository, or a fork or mirror of it.
 func (l *Locator) resembles(url string) bool {
-	name := func(url string) string {
-		return strings.ToLower(strings.TrimSuffix(path.Base(filepath.ToSlash(url)), ".git"))
-	}
-	sameName := func(other string) bool { return name(other) == name(url) }
+	sameName := func(other string) bool { return projectName(other) == projectName(url) }
 	return url == "" || len(l.remotes) == 0 || slices.ContainsFunc(l.remotes, sameName) || slices.ContainsFunc(l.roots, sameName)
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/repo/build"
-	"github.com/truce-gitops/truce/internal/tree"
 )
 
 // Lookup returns the source, ConfigMap or Secret that an app refers to, if it was seen. Ref has no group.
@@ -26,18 +25,6 @@ type reference struct {
 
 func (r reference) from(app manifest.Object) claim.Ref {
 	return claim.Ref{Kind: r.Kind, Namespace: cmp.Or(r.Namespace, app.GetNamespace()), Name: r.Name}
-}
-
-// place returns where a path of the source ref lies.
-func place(ref claim.Ref, path string, find Lookup) build.Place {
-	place := build.Place{Alias: ref.ID(), Path: path, Artifact: ref.Kind != "GitRepository"}
-	if source, seen := find(ref); seen {
-		place.URL = tree.Text(source.Object, "spec", "url")
-		for _, field := range []string{"commit", "name", "semver", "tag", "branch"} {
-			place.Revision = cmp.Or(place.Revision, tree.Text(source.Object, "spec", "ref", field))
-		}
-	}
-	return place
 }
 
 // Data returns the readable entries of a ConfigMap or Secret, and whether those are all.

@@ -165,11 +165,11 @@ func (h *HelmRelease) locateChart(b *build.Builder, find Lookup) (chart localCha
 	if err := needsVariable(chart.Chart); err != nil {
 		return chart, err
 	}
-	at := place(source, chart.Chart, find)
-	chart.use = build.Chart{Name: path.Base(chart.Chart), Version: fmt.Sprint(cmp.Or(chart.Version, any("")))}
-	if chart.Chart != "" && source.Kind != "HelmRepository" {
+	at := place(h.object, source, chart.Chart, find)
+	chart.use = build.Chart{Name: path.Base(at.Path), Version: fmt.Sprint(cmp.Or(chart.Version, any("")))}
+	if at.Path != "" && source.Kind != "HelmRepository" {
 		chart.root, err = b.Root(at)
-		chart.dir, chart.use.Local = filepath.Join(chart.root, path.Clean("/"+chart.Chart)), err == nil
+		chart.dir, chart.use.Local = filepath.Join(chart.root, path.Clean("/"+at.Path)), err == nil
 		return chart, err
 	}
 	if chart.Chart == "" { // The source is the chart itself.

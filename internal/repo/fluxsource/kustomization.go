@@ -38,7 +38,9 @@ func ParseKustomization(object manifest.Object) (*Kustomization, error) {
 func (k *Kustomization) Source() claim.Ref { return k.spec.SourceRef.from(k.object) }
 
 // Place returns where k's folder lies.
-func (k *Kustomization) Place(find Lookup) build.Place { return place(k.Source(), k.spec.Path, find) }
+func (k *Kustomization) Place(find Lookup) build.Place {
+	return place(k.object, k.Source(), k.spec.Path, find)
+}
 
 // Build builds k's folder with its namespace, prefixes, patches, components
 // and images. Finish does the rest.
@@ -46,14 +48,15 @@ func (k *Kustomization) Build(b *build.Builder, find Lookup) (build.Output, erro
 	if err := needsVariable(k.spec.Path); err != nil {
 		return build.Output{}, err
 	}
-	root, err := b.Root(k.Place(find))
+	at := k.Place(find)
+	root, err := b.Root(at)
 	if err != nil {
 		return build.Output{}, err
 	}
 	if root, err = b.Renderer.Confine(root); err != nil {
 		return build.Output{}, err
 	}
-	dir, err := b.Renderer.Confine(filepath.Join(root, path.Clean("/"+k.spec.Path)))
+	dir, err := b.Renderer.Confine(filepath.Join(root, path.Clean("/"+at.Path)))
 	if err != nil {
 		return build.Output{}, err
 	}

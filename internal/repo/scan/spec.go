@@ -28,10 +28,10 @@ type Spec struct {
 var remote = regexp.MustCompile(`://|^git[@:]|^github\.com[/:]`)
 
 func parseSpec(file string, text []byte) *Spec {
-	documents, _ := manifest.ParseValues(file, text) // The build says what is wrong.
-	content, ok := append(documents, nil)[0].(map[string]any)
-	if !ok {
-		return nil
+	documents, err := manifest.ParseValues(file, text)
+	content, ok := append(documents, map[string]any{})[0].(map[string]any)
+	if err != nil || !ok {
+		return nil // The build says what is wrong.
 	}
 	spec := &Spec{File: file, component: content["kind"] == "Component", foreign: content["spec"] != nil}
 	dir := filepath.Dir(file)
@@ -73,6 +73,11 @@ func (s *Spec) mention(dir, key string, value any) {
 			s.mention(dir, key, inner)
 		}
 	}
+}
+
+// IsEmpty reports whether u is a kustomization that includes nothing.
+func (u *Unit) IsEmpty() bool {
+	return u.Spec != nil && len(u.Spec.includes)+len(u.Spec.mentions)+len(u.Spec.Remote) == 0
 }
 
 // IsComponent reports whether u is a Kustomize component, which cannot be built alone.
