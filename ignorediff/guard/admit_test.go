@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"testing"
 
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,16 +16,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apiserver/pkg/admission"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/policy/mutating/patch"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/cel/environment"
-
-	"github.com/google/cel-go/cel"
-	"github.com/google/cel-go/common/types"
-	utilversion "k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/guard"
@@ -178,9 +176,8 @@ func (p *compiledPolicy) run(attributes *admission.VersionedAttributes) error {
 	return err
 }
 
-// sync returns what is stored when an engine applies git over live.
-func synced(t testing.TB, git, live *unstructured.Unstructured) *unstructured.Unstructured {
-	t.Helper()
+// synced returns what is stored when an engine applies git over live.
+func synced(t require.TestingT, git, live *unstructured.Unstructured) *unstructured.Unstructured {
 	stored, err := defaultServer().admit(flux, git, live)
 	require.NoError(t, err)
 	return stored

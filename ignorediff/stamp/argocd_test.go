@@ -81,10 +81,7 @@ func TestRulesDoNothingWithoutAWholeStamp(t *testing.T) {
 
 func TestRulesSkipLinesThatTheyDoNotUnderstand(t *testing.T) {
 	live := claimtest.Named(t, "istio/VirtualService").Midway()
-	for _, line := range []string{
-		"", "later-shape name=web", "http-weights", "http-weights * * *", "http-routes ", "http-routes name",
-		"http-routes name=", "http-routes =", "http-routes &", "http-routes later=web", "http-routes name=~",
-	} {
+	for _, line := range claimtest.OddLines {
 		object := claimtest.WithClaims(live, "v1\n"+line+"\nend")
 		assert.Equal(t, toJSON(t, object), normalized(t, object.Object), "%q", line)
 	}

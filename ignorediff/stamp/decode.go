@@ -45,7 +45,7 @@ func decodeField(line string, shapes []*claim.Shape) (claim.Field, error) {
 	}
 	field := claim.Field{Shape: shapes[i]}
 	if want := wordCount(field.Shape); len(words) != want {
-		return claim.Field{}, fmt.Errorf("%s takes %d words after it, not %d", words[0], want-1, len(words)-1)
+		return claim.Field{}, fmt.Errorf("a line for %s has %d words, not %d", words[0], want, len(words))
 	}
 	words = words[1:]
 	if isKeyed(field.Shape) {

@@ -42,7 +42,18 @@ func Stored(t testing.TB) []Sample {
 // Samples returns claimed objects of every shape, freshly stamped.
 func Samples(t testing.TB) []Sample {
 	t.Helper()
-	samples := Stored(t)
+	return stamped(Stored(t))
+}
+
+// Parse returns the claimed objects among manifests, freshly stamped.
+func Parse(t testing.TB, manifests string) []Sample {
+	t.Helper()
+	objects, err := manifest.Parse("manifests", []byte(manifests), manifest.Options{Strict: true})
+	require.NoError(t, err)
+	return stamped(claimed(t, "manifests", objects))
+}
+
+func stamped(samples []Sample) []Sample {
 	for _, sample := range samples {
 		stamp.Apply(sample.Object, sample.Fields())
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"pgregory.net/rapid"
 
 	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/internal/tree"
@@ -79,4 +80,27 @@ func Unstamped(object *unstructured.Unstructured) map[string]*unstructured.Unstr
 		"a much later format":  WithClaims(object, "v10"+strings.TrimPrefix(text, "v1")),
 		"folded into one line": WithClaims(object, strings.ReplaceAll(text, "\n", " ")),
 	}
+}
+
+// OddLines are lines of a VirtualService's stamp that must pick nothing.
+var OddLines = []string{
+	"", "later-shape name=web", "later-shape a/key", "http-weights", "http-weights * * *", "http-routes ", "http-routes name",
+	"http-routes name=", "http-routes =", "http-routes &", "http-routes later=web", "http-routes name=~",
+}
+
+// AwkwardName draws names that are made of a stamp's own punctuation.
+var AwkwardName = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
+	"a", " ", ",", "&", "=", "~", "*", "%", "%20", "%25", "_", "\n", "\r", "\t", "end", "$", "^", "|", "'", `"`, `\`, "ü",
+}), 0, 4), func(parts []string) string { return strings.Join(parts, "") })
+
+// WithRoutes returns a VirtualService whose routes have nothing but these names.
+func WithRoutes(names ...string) *unstructured.Unstructured {
+	routes := make([]any, len(names))
+	for i, name := range names {
+		routes[i] = map[string]any{"name": name}
+	}
+	return Copy(map[string]any{
+		"apiVersion": "networking.istio.io/v1", "kind": "VirtualService",
+		"metadata": map[string]any{"name": "shop"}, "spec": map[string]any{"http": routes},
+	})
 }

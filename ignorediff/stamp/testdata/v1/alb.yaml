@@ -17,6 +17,17 @@ apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      annotations alb.ingress.kubernetes.io/actions.root
+      annotations alb.ingress.kubernetes.io/actions.testers
+      annotations alb.ingress.kubernetes.io/conditions.testers
+      annotations rollouts.argoproj.io/managed-alb-annotations
+      paths * service=testers
+      end
 spec:
   rules:
   - host: a.example

@@ -15,6 +15,13 @@ apiVersion: apisix.apache.org/v2
 kind: ApisixRoute
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      weights name=web service=canary,stable
+      end
 spec:
   http:
   - name: web

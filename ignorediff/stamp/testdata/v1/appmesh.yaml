@@ -25,6 +25,16 @@ apiVersion: appmesh.k8s.aws/v1beta2
 kind: VirtualRouter
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      grpc-weights * node=canary,stable
+      http-weights * node=canary,stable
+      http2-weights * node=canary,stable
+      tcp-weights * node=canary,stable
+      end
 spec:
   routes:
   - name: http
@@ -56,6 +66,13 @@ apiVersion: appmesh.k8s.aws/v1beta2
 kind: VirtualNode
 metadata:
   name: canary
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      pod-selector
+      end
 spec:
   podSelector:
     matchLabels: {app: shop}

@@ -13,6 +13,13 @@ apiVersion: consul.hashicorp.com/v1alpha1
 kind: ServiceSplitter
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      weights subset=canary,stable
+      end
 spec:
   splits:
   - {serviceSubset: stable, weight: 100}
@@ -22,6 +29,14 @@ apiVersion: consul.hashicorp.com/v1alpha1
 kind: ServiceResolver
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      filters canary
+      filters stable
+      end
 spec:
   subsets:
     stable: {filter: Service.Meta.version == 1}

@@ -15,6 +15,13 @@ apiVersion: projectcontour.io/v1
 kind: HTTPProxy
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      weights service=canary name=canary,stable
+      end
 spec:
   routes:
   - conditions: [{prefix: /docs}]

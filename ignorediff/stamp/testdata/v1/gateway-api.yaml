@@ -19,6 +19,16 @@ apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      backends backend=canary,stable name=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      labels rollouts.argoproj.io/gatewayapi-canary
+      rules name=~testers(-[0-9]+)?
+      weights * name=canary,stable
+      end
 spec:
   parentRefs: [{name: public}]
   rules:
@@ -37,6 +47,15 @@ apiVersion: gateway.networking.k8s.io/v1
 kind: GRPCRoute
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      labels rollouts.argoproj.io/gatewayapi-canary
+      rules name=~testers(-[0-9]+)?
+      weights * name=canary,stable
+      end
 spec:
   parentRefs: [{name: public}]
   rules:
@@ -48,6 +67,14 @@ apiVersion: gateway.networking.k8s.io/v1alpha2
 kind: TCPRoute
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      labels rollouts.argoproj.io/gatewayapi-canary
+      weights * name=canary,stable
+      end
 spec:
   parentRefs: [{name: public}]
   rules:
@@ -59,6 +86,14 @@ apiVersion: gateway.networking.k8s.io/v1alpha2
 kind: TLSRoute
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      labels rollouts.argoproj.io/gatewayapi-canary
+      weights * name=canary,stable
+      end
 spec:
   parentRefs: [{name: public}]
   rules:

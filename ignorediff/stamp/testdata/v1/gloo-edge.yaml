@@ -28,6 +28,16 @@ apiVersion: gateway.solo.io/v1
 kind: VirtualService
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      actions name=single&single=stable
+      actions name=single&upstream=stable
+      destinations name=lacking&upstream=stable upstream=canary
+      weights name=both,lacking,single upstream=canary,stable
+      end
 spec:
   virtualHost:
     routes:
@@ -50,6 +60,16 @@ apiVersion: gateway.solo.io/v1
 kind: RouteTable
 metadata:
   name: stock
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      actions name=single&single=stable
+      actions name=single&upstream=stable
+      destinations name=lacking&upstream=stable upstream=canary
+      weights name=both,lacking,single upstream=canary,stable
+      end
 spec:
   routes:
   - name: both

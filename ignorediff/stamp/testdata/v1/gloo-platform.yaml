@@ -18,6 +18,15 @@ apiVersion: networking.gloo.solo.io/v2
 kind: RouteTable
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      destinations service=stable&service=stable service=canary
+      routes name=testers
+      weights service=stable service=canary,stable
+      end
 spec:
   http:
   - forwardTo:

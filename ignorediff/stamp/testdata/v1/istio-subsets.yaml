@@ -16,6 +16,14 @@ apiVersion: networking.istio.io/v1alpha3
 kind: VirtualService
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      http-destinations * host=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      http-weights * subset=canary,stable
+      end
 spec:
   hosts: [shop]
   http:
@@ -27,6 +35,15 @@ apiVersion: networking.istio.io/v1alpha3
 kind: DestinationRule
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      managed-by
+      subset-hashes name=canary,stable
+      subsets name=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      end
 spec:
   host: shop
   subsets:

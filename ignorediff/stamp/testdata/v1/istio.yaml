@@ -24,6 +24,19 @@ apiVersion: networking.istio.io/v1alpha3
 kind: VirtualService
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      http-destinations name=odd%2C%20name%26100%25=%7Eü,web host=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      http-routes name=shadow,testers
+      http-weights name=odd%2C%20name%26100%25=%7Eü,web host=canary,stable
+      tcp-destinations port=5432 host=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      tcp-weights port=5432 host=canary,stable
+      tls-destinations port=443&sniHosts=a.example,b.example host=~shop-[a-z0-9]+(-[0-9]+){2,3}-trial
+      tls-weights port=443&sniHosts=a.example,b.example host=canary,stable
+      end
 spec:
   hosts: [a.example, b.example]
   http:
@@ -58,6 +71,14 @@ apiVersion: v1
 kind: Service
 metadata:
   name: stable
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      managed-by
+      selector
+      end
 spec:
   selector: {app: shop}
   ports: [{port: 80}]

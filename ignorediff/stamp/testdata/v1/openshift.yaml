@@ -15,6 +15,14 @@ apiVersion: route.openshift.io/v1
 kind: Route
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      alternate-backends
+      weight
+      end
 spec:
   to: {kind: Service, name: stable, weight: 100}
   alternateBackends:

@@ -4,6 +4,13 @@ metadata:
   name: shop
   annotations:
     rollout.argoproj.io/revision: "4"
+    truce.gitops/claims: |-
+      v1
+      annotations rollout.argoproj.io/revision
+      replicas
+      end
+  labels:
+    truce.gitops/guard: "on"
 spec:
   replicas: 2
   workloadRef: {apiVersion: apps/v1, kind: Deployment, name: shop, scaleDown: progressively}
@@ -14,6 +21,13 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      replicas
+      end
 spec:
   replicas: 2
   selector:

@@ -14,6 +14,13 @@ apiVersion: traefik.io/v1alpha1
 kind: TraefikService
 metadata:
   name: shop
+  labels:
+    truce.gitops/guard: "on"
+  annotations:
+    truce.gitops/claims: |-
+      v1
+      weights name=canary,stable
+      end
 spec:
   weighted:
     services:
