@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"sigs.k8s.io/yaml"
+
+	"github.com/truce-gitops/truce/ignorediff/router"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/stamping"
+)
+
+func init() { commands = append(commands, newStampCommand) }
+
+func newStampCommand() *cobra.Command {
+	var (
+		output string
+		with   []string
+	)
+	cmd := &cobra.Command{
+		Use:   "stamp [PATH...]",
+		Short: "Write on each object which of its fields Rollouts owns",
+		Long: `Print the manifests with a stamp on each object that a Rollout writes to: the
+label truce.gitops/guard and the annotation truce.gitops/claims. The guard and
+the rules of 'truce generate argocd-cm' act on stamps.
+
+Nothing else changes, and stamping twice gives the same bytes. A stamp that no
+Rollout calls for is removed. An object labelled truce.gitops/guard: "off" is
+left alone. PATH is a file, a directory, or "-" for a pipe.
+
+With -o patches, print Kustomize patches that do the same, for a Flux
+Kustomization or HelmRelease.`,
+		Example: `  kustomize build apps/checkout | truce stamp -
+  truce stamp apps/checkout -o patches
+  truce stamp mesh/routes.yaml --with apps/checkout
+  helm upgrade checkout ./chart --post-renderer truce`,
+	}
+	settings, in := addSettingsFlags(cmd), addInputFlags(cmd)
+	choiceFlag(cmd, &output, "output", "o", "what to print", "yaml", "patches")
+	cmd.Flags().StringArrayVar(&with, "with", nil, "`path` of another app whose Rollouts write to these objects; may be repeated")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := settings.load(args)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(with, "-") {
+			return errors.New(`--with takes a file or a directory, not "-"`)
+		}
+		stdin := keepStdin(cmd)
+		objects, err := in.read(cmd, args, cfg, nil)
+		if err != nil {
+			return err
+		}
+		var others []manifest.Object
+		if len(with) > 0 {
+			if others, err = in.read(cmd, with, cfg, router.Reads); err != nil {
+				return err
+			}
+		}
+		app, err := stamping.Analyze(objects, others, router.Options{Namespace: cfg.Namespace, Version: cfg.Versions.Rollouts})
+		if err != nil {
+			return err
+		}
+		var text []byte
+		if output == "patches" {
+			text, err = patchesText(app)
+		} else {
+			text, err = app.Text(stdin.Bytes())
+		}
+		if err != nil {
+			return err
+		}
+		for _, warning := range app.Warnings {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
+		}
+		_, err = cmd.OutOrStdout().Write(text)
+		return err
+	}
+	return cmd
+}
+
+// keepStdin returns a buffer that fills with whatever cmd reads from a pipe.
+func keepStdin(cmd *cobra.Command) *bytes.Buffer {
+	kept := &bytes.Buffer{}
+	if file, ok := cmd.InOrStdin().(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		cmd.SetIn(io.TeeReader(cmd.InOrStdin(), kept))
+	}
+	return kept
+}
+
+func patchesText(app *stamping.App) ([]byte, error) {
+	patches, err := app.Patches()
+	if err != nil {
+		return nil, err
+	}
+	return yaml.Marshal(map[string]any{"patches": patches})
+}
