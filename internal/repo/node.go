@@ -91,7 +91,10 @@ func (l *loader) adopt(r *root, parent *node, d definition) (_ *node, isNew bool
 	n.identity = fmt.Sprint(n.Kind, "/", n.Name, "@", d.object.Position)
 	content, _ := json.Marshal(d.object.Object) // It was decoded from YAML or JSON.
 	n.key = fmt.Sprintf("%s\x00%s\x00%x", n.identity, n.home, sha256.Sum256(content))
-	if n.repeatsAncestor() {
+	if above := n.repeatedAncestor(); above != nil {
+		if above.Namespace == "" {
+			above.Ref, above.Object = n.Ref, n.Object // Applying itself gave it one.
+		}
 		return nil, false
 	}
 	if known := r.nodes[n.key]; known != nil {
@@ -108,15 +111,15 @@ func (l *loader) adopt(r *root, parent *node, d definition) (_ *node, isNew bool
 	return n, true
 }
 
-// repeatsAncestor reports whether n is one of the apps above it again, as when a root app includes itself.
-func (n *node) repeatsAncestor() bool {
+// repeatedAncestor returns the app above n that n is again, as when a root app includes itself, or nil.
+func (n *node) repeatedAncestor() *node {
 	for above := n.parent; above != nil; above = above.parent {
 		sameNamespace := above.Namespace == n.Namespace || above.Namespace == ""
 		if above.identity == n.identity && sameNamespace && above.home == n.home {
-			return true
+			return above
 		}
 	}
-	return false
+	return nil
 }
 
 func (l *loader) checkLimits(n *node) error {
