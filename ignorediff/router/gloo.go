@@ -49,7 +49,7 @@ func (g glooDestinations) claim(r *reading, target object, routes claim.Match, o
 	}
 	if len(lacking) > 0 || !target.seen() {
 		destination := nested(r.canary.CanaryService, g.service.Path...)
-		r.claim(target, "adds a canary destination, which Git lacks", "the canary gets no traffic until Rollouts next reconciles", claim.Write{
+		r.claim(target, "adds a canary destination", "the canary gets no traffic until Rollouts next reconciles", claim.Write{
 			Field:   g.destinations.At(append(glooRouteNames(lacking, routes), hasStable...), canary),
 			Resting: destination,
 			Midway:  tree.Set(destination, tree.Path{"weight"}, canaryWeight),

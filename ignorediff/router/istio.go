@@ -226,7 +226,7 @@ func (c istioSettings) claimDestinationRule(r *reading, field settings) {
 	target := r.refer(istioDestinationRule, rule.Name, field)
 	host, _, _ := strings.Cut(tree.Text(target.content(), "spec", "host"), ".")
 	r.serve(host)
-	r.claim(target, "pins the subsets to the stable and the canary pods", "both subsets select every version, so the weights mean nothing",
+	r.claim(target, "pins each subset to its pods", "both subsets select every version, so the weights mean nothing",
 		claim.Write{Field: istioSubsetHash.At(byName.Is(rule.StableSubsetName)), Resting: stableHash},
 		claim.Write{Field: istioSubsetHash.At(byName.Is(rule.CanarySubsetName)), Resting: stableHash, Midway: canaryHash},
 		claim.Write{Field: istioManagedBy.At(), Resting: r.Ref.Name},

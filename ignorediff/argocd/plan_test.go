@@ -1,0 +1,203 @@
+package argocd_test
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/argocd"
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/routertest"
+	"github.com/truce-gitops/truce/internal/snippet"
+)
+
+const (
+	only    = argocd.ApplyOutOfSyncOnly
+	respect = argocd.RespectIgnoreDifferences
+	ssa     = argocd.ServerSideApply
+)
+
+var replacing = plan.Options{ReplaceHarmful: true}
+
+func application(t *testing.T, options []string, rules ...argocd.Rule) *unstructured.Unstructured {
+	t.Helper()
+	spec, err := json.Marshal(map[string]any{"ignoreDifferences": rules, "syncPolicy": map[string]any{"syncOptions": options}})
+	require.NoError(t, err)
+	return routertest.Parse(t, `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "app"}, "spec": `+string(spec)+"}")[0]
+}
+
+func parse(t *testing.T, definition *unstructured.Unstructured) argocd.App {
+	t.Helper()
+	app, err := argocd.ParseApp(definition)
+	require.NoError(t, err)
+	return app
+}
+
+// planned returns the plan, and the app and inventory with the plan applied.
+func planned(t *testing.T, definition *unstructured.Unstructured, objects []*unstructured.Unstructured, options plan.Options) (plan.Plan, argocd.App, claim.Inventory) {
+	t.Helper()
+	result := parse(t, definition).Plan(routertest.Inventory(t, objects), options)
+	configured, err := result.Apply(definition)
+	require.NoError(t, err)
+	objects = slices.Clone(objects)
+	for _, patch := range result.Patches {
+		at := slices.IndexFunc(objects, func(object *unstructured.Unstructured) bool { return claim.RefOf(object) == patch.Target })
+		objects[at] = patch.Apply(objects[at])
+	}
+	return result, parse(t, configured), routertest.Inventory(t, objects)
+}
+
+func TestRulesOfEachRouter(t *testing.T) {
+	routertest.Each(t, func(t *testing.T, name string, objects []*unstructured.Unstructured) {
+		result := argocd.App{}.Plan(routertest.Inventory(t, objects), plan.Options{})
+		text, err := snippet.YAML(routertest.Summary(result.Findings), result)
+		require.NoError(t, err)
+		routertest.Golden(t, "testdata/"+name+".yaml", text)
+	})
+}
+
+// A plan judges its own rules without compiling them. Read back as a user's,
+// they run through jq, and must give the same findings and need no further change.
+func TestPlanIsWhatJudgeFinds(t *testing.T) {
+	routertest.Each(t, func(t *testing.T, _ string, objects []*unstructured.Unstructured) {
+		for _, mode := range [][]string{nil, {ssa}, {argocd.Replace}, {respect}} {
+			for _, options := range []plan.Options{replacing, {ReplaceHarmful: true, AllowFreeze: true}} {
+				result, app, inventory := planned(t, application(t, mode), objects, options)
+				assert.Equal(t, routertest.Summary(result.Findings), routertest.Summary(app.Judge(inventory)), "%v %+v", mode, options)
+
+				again := app.Plan(inventory, options)
+				assert.Equal(t, result.Spec(), again.Spec(), "%v %+v", mode, options)
+				assert.Empty(t, again.Patches)
+				if !options.AllowFreeze {
+					assert.False(t, slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.ID == finding.EditDropped }), mode)
+				}
+			}
+		}
+	})
+}
+
+const (
+	postSyncHook = `{apiVersion: batch/v1, kind: Job, metadata: {generateName: smoke-, annotations: {argocd.argoproj.io/hook: PostSync}}}`
+	weightsJQ    = `.spec.http[]? | select(.name == "web") | .route[]?.weight`
+)
+
+func TestSyncOptions(t *testing.T) {
+	imageRule := argocd.Rule{Group: "argoproj.io", Kind: "Rollout", JQPathExpressions: []string{".spec.template.spec.containers[].image"}}
+	for name, test := range map[string]struct {
+		samples []string
+		extra   string
+		mode    []string
+		rules   []argocd.Rule
+		options plan.Options
+		want    []string
+		patches int
+		left    []string
+	}{
+		"client-side selectors need nothing": {samples: []string{"blue-green"}},
+		"server-side selectors need Respect": {samples: []string{"blue-green"}, mode: []string{ssa}, want: []string{ssa, respect}},
+		"beside a list, selectors opt out of server-side apply": {
+			samples: []string{"ping-pong"}, mode: []string{ssa}, want: []string{ssa, only}, patches: 2,
+			left: []string{"canary-reset-on-edit VirtualService/cart"},
+		},
+		"Respect would freeze the list of another rule": {
+			samples: []string{"blue-green"}, mode: []string{ssa}, rules: []argocd.Rule{imageRule}, want: []string{ssa}, patches: 2,
+		},
+		"replicas need Respect": {samples: []string{"replicas"}, want: []string{respect}},
+		"replicas beside a list cannot have it": {
+			samples: []string{"replicas", "contour"}, want: []string{only},
+			left: []string{"canary-reverted Deployment/cart", "canary-reset-on-edit Rollout/cart", "canary-reset-on-edit HTTPProxy/cart"},
+		},
+		"unless the list may be frozen": {
+			samples: []string{"replicas", "contour"}, options: plan.Options{AllowFreeze: true}, want: []string{respect, only},
+			left: []string{"edit-dropped HTTPProxy/cart"},
+		},
+		"nothing is frozen without need": {
+			samples: []string{"contour"}, options: plan.Options{AllowFreeze: true}, want: []string{only},
+			left: []string{"canary-reset-on-edit HTTPProxy/cart"},
+		},
+		"a hook must wait for a workloadRef": {
+			samples: []string{"replicas", "contour"}, extra: postSyncHook,
+			left: []string{"canary-reverted Deployment/cart", "canary-reverted Rollout/cart", "canary-reverted HTTPProxy/cart"},
+		},
+		"the user's own Only is reported": {
+			samples: []string{"replicas"}, extra: postSyncHook, mode: []string{only}, want: []string{only, respect},
+			left: []string{"gate-skipped Rollout/cart"},
+		},
+		"an option that is turned off is replaced": {
+			samples: []string{"contour"}, mode: []string{"ApplyOutOfSyncOnly=false", "Prune=true"}, want: []string{"Prune=true", only},
+			left: []string{"canary-reset-on-edit HTTPProxy/cart"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			objects := append(routertest.Objects(t, test.samples[0]), routertest.Parse(t, "---\n"+test.extra)...)
+			// The samples share names, so a second one goes to a namespace of its own.
+			for _, object := range routertest.Objects(t, test.samples[1:]...) {
+				object.SetNamespace("web")
+				objects = append(objects, object)
+			}
+			result, app, _ := planned(t, application(t, test.mode, test.rules...), objects, test.options)
+			assert.Equal(t, test.want, app.SyncOptions)
+			assert.Len(t, result.Patches, test.patches)
+			assert.Equal(t, test.left, routertest.Summary(result.Findings))
+		})
+	}
+}
+
+func virtualServices(expressions ...string) argocd.Rule {
+	return argocd.Rule{Group: "networking.istio.io", Kind: "VirtualService", JQPathExpressions: expressions}
+}
+
+func TestARightRuleGetsNoTwin(t *testing.T) {
+	rule := virtualServices(weightsJQ, `.spec.http[] | select(.name == "shadow" or .name == "testers")`)
+	_, app, _ := planned(t, application(t, nil, rule), routertest.Objects(t, "istio-managed-routes"), replacing)
+	assert.Equal(t, []argocd.Rule{rule}, app.Rules)
+}
+
+func TestHarmfulRulesGoOnlyWhenAllowed(t *testing.T) {
+	objects := routertest.Objects(t, "istio-managed-routes")
+	definition := application(t, []string{only, respect}, virtualServices(".spec.http", ".spec.exportTo", "select("))
+
+	result, app, _ := planned(t, definition, objects, plan.Options{})
+	assert.Equal(t, parse(t, definition).Rules, app.Rules)
+	assert.Subset(t, routertest.Summary(result.Findings), []string{"edit-dropped VirtualService/cart", "rule-invalid Application/app"})
+
+	result, app, _ = planned(t, application(t, []string{only}, virtualServices(".spec.http", ".spec.exportTo", "select(")), objects, replacing)
+	assert.Equal(t, virtualServices(".spec.exportTo"), app.Rules[0])
+	assert.Equal(t, []string{"canary-reset-on-edit VirtualService/cart"}, routertest.Summary(result.Findings))
+	assert.Len(t, result.Notes, 2)
+}
+
+func TestRespectGoesWhenItOnlyFreezesLists(t *testing.T) {
+	objects := routertest.Objects(t, "istio-managed-routes")
+	_, app, _ := planned(t, application(t, []string{only, respect}, virtualServices(weightsJQ)), objects, replacing)
+	assert.Equal(t, []string{only}, app.SyncOptions)
+
+	replicas := argocd.Rule{Group: "argoproj.io", Kind: "Rollout", JSONPointers: []string{"/spec/replicas"}}
+	result, app, _ := planned(t, application(t, []string{respect}, replicas), objects, replacing)
+	assert.Equal(t, []argocd.Rule{replicas}, app.Rules, "under Respect a rule for the routes would freeze them")
+	assert.Contains(t, routertest.Summary(result.Findings), "canary-reverted VirtualService/cart")
+}
+
+func TestARuleStaysWhenRemovingItWouldDeleteLiveValues(t *testing.T) {
+	selector := argocd.Rule{Kind: "Service", JSONPointers: []string{"/spec/selector"}}
+	_, app, _ := planned(t, application(t, []string{respect}, selector), routertest.Objects(t, "blue-green"), replacing)
+	assert.Equal(t, []argocd.Rule{selector}, app.Rules)
+	assert.True(t, app.RemovalDeletes(selector))
+
+	_, app, _ = planned(t, application(t, []string{ssa, respect}, selector), routertest.Objects(t, "blue-green"), replacing)
+	assert.NotContains(t, app.Rules, selector)
+}
+
+func TestOldArgoCDHasNoOptOut(t *testing.T) {
+	app := argocd.App{SyncOptions: []string{ssa}, Version: version.MustParse("2.13")}
+	result := app.Plan(routertest.Inventory(t, routertest.Objects(t, "ping-pong")), plan.Options{})
+	assert.Empty(t, result.Patches)
+	assert.Contains(t, routertest.Summary(result.Findings), "canary-reset-on-edit Service/cart-ping")
+}

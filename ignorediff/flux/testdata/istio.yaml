@@ -1,0 +1,93 @@
+--- # Kustomization
+# selector-frozen Service/cart-canary
+# selector-frozen Service/cart-stable
+# parent-frozen VirtualService/cart
+spec:
+  ignore:
+    # Rollout shop/cart shifts traffic by the weights.
+    - paths:
+        - /spec/tls/1/route/0/weight
+        - /spec/tls/1/route/1/weight
+        - /spec/tcp/1/route/0/weight
+        - /spec/tcp/1/route/1/weight
+      target:
+        group: networking\.istio\.io
+        kind: VirtualService
+        namespace: gateways
+        name: edge
+    # Rollout shop/cart pins the selector to the canary pods.
+    - paths:
+        - /spec/selector
+      target:
+        group: ^$
+        kind: Service
+        namespace: shop
+        name: cart-canary
+    # Rollout shop/cart pins the selector to the stable pods.
+    - paths:
+        - /spec/selector
+      target:
+        group: ^$
+        kind: Service
+        namespace: shop
+        name: cart-stable
+    # Rollout shop/cart shifts traffic by the weights.
+    - paths:
+        - /spec/http/2/route/0/weight
+        - /spec/http/2/route/1/weight
+        - /spec/http/3/route/0/weight
+        - /spec/http/3/route/1
+      target:
+        group: networking\.istio\.io
+        kind: VirtualService
+        namespace: shop
+        name: cart
+--- # HelmRelease
+# canary-reset-on-edit VirtualService/edge
+# canary-reset-on-edit VirtualService/cart
+spec:
+  driftDetection:
+    ignore:
+      # Rollout shop/cart shifts traffic by the weights.
+      - paths:
+          - /spec/tls/1/route/0/weight
+          - /spec/tls/1/route/1/weight
+          - /spec/tcp/1/route/0/weight
+          - /spec/tcp/1/route/1/weight
+        target:
+          group: networking\.istio\.io
+          kind: VirtualService
+          namespace: gateways
+          name: edge
+      # Rollout shop/cart pins the selector to the canary pods.
+      - paths:
+          - /spec/selector/rollouts-pod-template-hash
+        target:
+          group: ^$
+          kind: Service
+          namespace: shop
+          name: cart-canary
+      # Rollout shop/cart pins the selector to the stable pods.
+      - paths:
+          - /spec/selector/rollouts-pod-template-hash
+        target:
+          group: ^$
+          kind: Service
+          namespace: shop
+          name: cart-stable
+      # Rollout shop/cart shifts traffic by the weights.
+      - paths:
+          - /spec/http/2/route/0/weight
+          - /spec/http/2/route/1/weight
+          - /spec/http/3/route/0/weight
+          - /spec/http/3/route/1/weight
+        target:
+          group: networking\.istio\.io
+          kind: VirtualService
+          namespace: shop
+          name: cart
+  upgrade:
+    # Upgrades never read the ignore rules, and a server-side one resets every claimed field.
+    serverSideApply: disabled
+  rollback:
+    serverSideApply: disabled

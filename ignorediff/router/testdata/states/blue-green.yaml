@@ -1,0 +1,53 @@
+#
+# Service shop/cart
+#   spec.selector["rollouts-pod-template-hash"]
+#   metadata.annotations["argo-rollouts.argoproj.io/managed-by-rollouts"]
+--- # resting
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    argo-rollouts.argoproj.io/managed-by-rollouts: cart
+  name: cart
+  namespace: shop
+spec:
+  ports:
+  - name: http
+    port: 80
+  selector:
+    app: cart
+    rollouts-pod-template-hash: "5d8f7b6c49"
+#
+# Service shop/cart-preview
+#   spec.selector["rollouts-pod-template-hash"]
+#   metadata.annotations["argo-rollouts.argoproj.io/managed-by-rollouts"]
+--- # resting
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    argo-rollouts.argoproj.io/managed-by-rollouts: cart
+  name: cart-preview
+  namespace: shop
+spec:
+  ports:
+  - name: http
+    port: 80
+  selector:
+    app: cart
+    rollouts-pod-template-hash: "5d8f7b6c49"
+--- # shifting
+apiVersion: v1
+kind: Service
+metadata:
+  annotations:
+    argo-rollouts.argoproj.io/managed-by-rollouts: cart
+  name: cart-preview
+  namespace: shop
+spec:
+  ports:
+  - name: http
+    port: 80
+  selector:
+    app: cart
+    rollouts-pod-template-hash: "7c9b4d6f85"
