@@ -54,11 +54,15 @@ func (p *plan) buildError(root *kustomization, err error) error {
 	} else {
 		at, cause = p.faultyEntry(root, k, err), mergedBase.ReplaceAllString(cause, "")
 	}
+	return &manifest.Error{Position: at, Cause: p.plainCause(strings.ReplaceAll(cause, k.dir()+string(filepath.Separator), ""))}
+}
+
+// plainCause returns a message of Kustomize without the input that it quotes.
+func (p *plan) plainCause(message string) error {
 	for _, quotation := range quotations {
-		cause = quotation.pattern.ReplaceAllString(cause, quotation.instead)
+		message = quotation.pattern.ReplaceAllString(message, quotation.instead)
 	}
-	cause = strings.ReplaceAll(cause, k.dir()+string(filepath.Separator), "")
-	return &manifest.Error{Position: at, Cause: errors.New(p.secrets().Hide(cause))}
+	return errors.New(p.secrets().Hide(message))
 }
 
 // listFields are a kustomization's lists whose entries can fail, the last to be applied first.

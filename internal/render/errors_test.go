@@ -51,16 +51,16 @@ func TestKustomizeErrorsGiveLineAndCauseButNoSecret(t *testing.T) {
 	}
 }
 
-// The URLs name a closed loopback port, so nothing is reached if a check fails.
 func TestWhatNeedsTheNetworkIsRemote(t *testing.T) {
-	const url = "http://user:hunter2@127.0.0.1:1/a/b"
+	server := untouched(t)
+	url := "http://user:hunter2@" + server + "/a/b"
 	plugin := "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: a}, path: '%s'}"
 	for _, kustomization := range []string{
-		"- " + url, "- git@127.0.0.1:a/b.git", "- SSH://127.0.0.1:1/a/b", "- file:///nowhere/a//b",
+		"- " + url, "- git@" + server + "/a/b.git", "- SSH://" + server + "/a/b", "- file:///nowhere/a//b",
 		"bases: ['URL']", "components: ['URL']", "crds: ['URL']", "configurations: ['URL']", "openapi: {path: 'URL'}",
 		"patches: [{path: 'URL'}]", "patchesStrategicMerge: ['URL']", "patchesJson6902: [{path: 'URL'}]", "replacements: [{path: 'URL'}]",
 		"configMapGenerator: [{name: a, files: ['key=URL']}]", "secretGenerator: [{name: a, env: 'URL'}]",
-		"transformers: ['URL']", "transformers: [plugin.yaml]", "validators: [patched]", `transformers: ["` + fmt.Sprintf(plugin, url) + `"]`,
+		"transformers: ['URL']", `patchesStrategicMerge: ["URL#\n"]`, "transformers: [plugin.yaml]", "validators: [patched]", `transformers: ["` + fmt.Sprintf(plugin, url) + `"]`,
 		"helmCharts: [{name: redis, repo: 'URL'}]", "helmCharts: [{name: shop, valuesFile: 'URL'}]",
 	} {
 		t.Run(kustomization, func(t *testing.T) {

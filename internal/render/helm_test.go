@@ -2,8 +2,6 @@ package render_test
 
 import (
 	"errors"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"testing"
 
@@ -111,9 +109,7 @@ func TestRemoteDependencyThatTheValuesEnable(t *testing.T) {
 }
 
 func TestValuesSchemaIsNeverDownloaded(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the schema was requested") }))
-	defer server.Close()
-	_, err := checkout(t, shop+"-- cache/values.schema.json --\n"+`{"$ref": "`+server.URL+`"}`).Helm("shop", render.HelmOptions{})
+	_, err := checkout(t, shop+"-- cache/values.schema.json --\n"+`{"$ref": "http://`+untouched(t)+`"}`).Helm("shop", render.HelmOptions{})
 	assert.NoError(t, err)
 }
 

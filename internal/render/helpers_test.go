@@ -2,6 +2,8 @@ package render_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,10 +24,18 @@ func checkout(t *testing.T, archive string) *render.Renderer {
 	root := filepath.Join(t.TempDir(), "repository")
 	require.NoError(t, os.Mkdir(root, 0o755))
 	t.Chdir(root)
+	t.Setenv("PATH", "") // Should a check fail, Kustomize finds no git to run.
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		write(t, file.Name, string(file.Data))
 	}
 	return render.New(render.Options{Roots: []string{"."}})
+}
+
+// untouched returns the address of a server that fails the test if it is asked anything.
+func untouched(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Error("requested", r.URL) }))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String()
 }
 
 func write(t *testing.T, name, text string) {

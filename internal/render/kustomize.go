@@ -144,10 +144,6 @@ func (p *plan) runTraced(k *kustomization, origins []origin) ([]manifest.Object,
 
 // run hands the planned directory to Kustomize, and emits each object.
 func (p *plan) run(dir string, finish func(resmap.ResMap) error, emit func(map[string]any)) (err error) {
-	guard := Shared
-	if p.customSchema {
-		guard = Exclusive
-	}
 	var built resmap.ResMap
 	defer func() {
 		// Kustomize panics on some malformed objects and schemas.
@@ -155,7 +151,7 @@ func (p *plan) run(dir string, finish func(resmap.ResMap) error, emit func(map[s
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	guard(func() {
+	p.schema.hold(func() {
 		built, err = krusty.MakeKustomizer(&krusty.Options{
 			Reorder:          krusty.ReorderOptionUnspecified,
 			LoadRestrictions: types.LoadRestrictionsNone,

@@ -139,12 +139,14 @@ func TestKustomizeReadsUTF16(t *testing.T) {
 
 func TestRemoteBaseWithALocalFolder(t *testing.T) {
 	checkout(t, overlays)
+	withHost := strings.NewReplacer("HOST", untouched(t)).Replace
 	for base, repository := range map[string]string{
-		"https://git.invalid/team/group/deploy//base?ref=v1": "https://git.invalid/team/group/deploy",
-		"ssh://git@git.invalid/deploy.git/base":              "ssh://git@git.invalid/deploy.git",
-		"https://git.invalid/team/deploy/base":               "https://git.invalid/team/deploy",
-		"git@git.invalid:team/deploy/base":                   "git@git.invalid:team/deploy",
+		"https://HOST/team/group/deploy//base?ref=v1": "https://HOST/team/group/deploy",
+		"ssh://git@HOST/deploy.git/base":              "ssh://git@HOST/deploy.git",
+		"https://HOST/team/deploy/base":               "https://HOST/team/deploy",
+		"git@HOST/deploy/base":                        "git@HOST/deploy",
 	} {
+		base, repository := withHost(base), withHost(repository)
 		r := render.New(render.Options{Roots: []string{"."}, RepositoryDir: func(url string) (string, bool) { return ".", url == repository }})
 		result, err := r.Kustomize("prod", render.KustomizeOptions{Kustomization: []byte("resources:\n- " + base)})
 		require.NoError(t, err)

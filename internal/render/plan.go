@@ -28,10 +28,12 @@ type plan struct {
 	files map[string][]byte
 	dirs  map[string]bool
 
-	inputs       inputSet
-	visited      []*kustomization
-	open         []string
-	customSchema bool
+	inputs  inputSet
+	visited []*kustomization
+	open    []string
+	schema  schemaUse
+	// started is set once the walk has passed anything that Kustomize builds.
+	started bool
 }
 
 func (r *Renderer) newPlan(opts KustomizeOptions) *plan {
@@ -46,16 +48,19 @@ func (p *plan) walk(k *kustomization, gathered []origin, inherited string) ([]or
 	p.visited = append(p.visited, k)
 	p.open = append(p.open, k.dir())
 	defer func() { p.open = p.open[:len(p.open)-1] }()
-	p.customSchema = p.customSchema || len(k.OpenAPI) > 0
 	if k.Namespace != "" {
 		inherited = k.Namespace
 	}
 
 	served := k.Kustomization
 	var err error
+	if served.OpenAPI, err = p.planSchema(k); err != nil {
+		return nil, err
+	}
 	if served.Resources, gathered, err = p.include(k, k.Resources, gathered, inherited); err != nil {
 		return nil, err
 	}
+	p.started = true
 	gathered = append(gathered, generatedBy(k)...)
 	if gathered, err = p.inflateCharts(k, &served, gathered, inherited); err != nil {
 		return nil, err
@@ -106,7 +111,7 @@ func (p *plan) includePath(path string, gathered []origin, namespace string) ([]
 		if err != nil {
 			return nil, err
 		}
-		p.files[path] = file.text
+		p.files[path], p.started = file.text, true
 		return appendOrigins(gathered, file.objects), nil
 	}
 	switch {

@@ -59,7 +59,7 @@ func yamlReferences(k *types.Kustomization) (files, inline []string) {
 
 // isInline tells YAML from a path, in the fields that take either.
 func isInline(entry string) bool {
-	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{")
+	return !isRemote(entry) && (strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{"))
 }
 
 // dataReferences returns the files whose bytes k's generators embed.
@@ -79,12 +79,18 @@ func (p *plan) prepareYAML(dir, entry string) error {
 		return &RemoteError{URL: entry}
 	}
 	path := join(dir, entry)
-	text, err := p.readText(path)
+	resolved, err := p.Confine(path)
 	if err != nil {
 		return err
 	}
-	p.files[path] = text
-	_, err = manifest.ParseValues(manifest.Relative(path), text)
+	p.inputs[resolved] = true
+	p.files[path], err = p.yamlFiles.get(resolved, func() ([]byte, error) {
+		text, err := p.readText(resolved)
+		if err == nil {
+			_, err = manifest.ParseValues(manifest.Relative(resolved), text)
+		}
+		return text, err
+	})
 	return err
 }
 
@@ -147,7 +153,10 @@ func (p *plan) buildPlugins(dir string) ([]manifest.Object, error) {
 	err := p.run(dir, nil, func(content map[string]any) {
 		configs = append(configs, manifest.Object{}.Derive(asUnstructured(content), manifest.Generated))
 	})
-	return configs, err
+	if err != nil {
+		return nil, p.plainCause(err.Error())
+	}
+	return configs, nil
 }
 
 // pathFields are the fields from which built-in plugins load files.

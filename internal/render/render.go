@@ -36,6 +36,7 @@ type Renderer struct {
 
 	resolved       memo[string]
 	resources      memo[*resourceFile]
+	yamlFiles      memo[[]byte]
 	kustomizations memo[*kustomization]
 	charts         memo[*chartFiles]
 	fetched        memo[*chartFiles]

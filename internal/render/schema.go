@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"sync"
 	"sync/atomic"
 
@@ -8,11 +9,15 @@ import (
 )
 
 // schema guards Kustomize's OpenAPI schema, which is global to the process.
-// Builds that use the built-in one share the lock, once it has been loaded:
+// Builds that need the same one share the lock, once it has been loaded:
 // Kustomize loads it lazily into maps that it reads without a lock.
 var schema struct {
 	sync.RWMutex
+	// entry keeps a build from displacing a schema that another has just loaded.
+	entry  sync.Mutex
 	loaded bool
+	// custom is the loaded schema, or nil for the built-in one.
+	custom []byte
 	used   atomic.Bool
 }
 
@@ -31,26 +36,78 @@ func Exclusive(work func()) {
 // Shared runs work, which may use Kustomize's built-in schema but not change
 // it, beside other builds. It must not start a build itself.
 func Shared(work func()) {
-	if !schema.used.Swap(true) {
+	if schema.used.Swap(true) {
+		withSchema(nil, work)
+	} else {
 		// Many processes run one build, and most builds never load the schema.
-		schema.Lock()
-		defer schema.Unlock()
-		work()
-		return
+		Exclusive(work)
 	}
-	schema.RLock()
-	for !schema.loaded {
-		schema.RUnlock()
-		loadSchema()
-		schema.RLock()
-	}
+}
+
+func withSchema(custom []byte, work func()) {
+	enterSchema(custom)
 	defer schema.RUnlock()
 	work()
 }
 
-func loadSchema() {
+func enterSchema(custom []byte) {
+	schema.entry.Lock()
+	defer schema.entry.Unlock()
+	for schema.RLock(); !isLoaded(custom); schema.RLock() {
+		schema.RUnlock()
+		loadSchema(custom)
+	}
+}
+
+func isLoaded(custom []byte) bool { return schema.loaded && bytes.Equal(schema.custom, custom) }
+
+func loadSchema(custom []byte) {
 	schema.Lock()
 	defer schema.Unlock()
+	schema.loaded = false
+	openapi.ResetOpenAPI()
+	_ = openapi.SetSchema(nil, custom, true) // Only a version can be refused.
 	openapi.Schema()
-	schema.loaded = true
+	schema.loaded, schema.custom = true, custom
+}
+
+// schemaUse is what the kustomizations of one build say under "openapi".
+type schemaUse struct {
+	// custom is the schema if it holds from the start of the build. Then it is
+	// loaded once for all builds that name it, and hidden from Kustomize.
+	custom []byte
+	// leftToKustomize is set for a built-in version, and for a schema that only
+	// sets in after some objects were built with another.
+	leftToKustomize bool
+}
+
+// planSchema notes k's schema, and returns the field that Kustomize should
+// see. The first schema that a build meets is the one that counts.
+func (p *plan) planSchema(k *kustomization) (map[string]string, error) {
+	if len(k.OpenAPI) == 0 || p.schema.custom != nil {
+		return nil, nil
+	}
+	if path := k.OpenAPI["path"]; path != "" && len(k.OpenAPI) == 1 && !p.started && !p.schema.leftToKustomize {
+		if err := p.prepareYAML(k.dir(), path); err != nil {
+			return nil, k.blame(path, err)
+		}
+		if text := p.files[join(k.dir(), path)]; len(text) > 0 {
+			p.schema.custom = text
+			return nil, nil
+		}
+	}
+	p.schema.leftToKustomize = true
+	return k.OpenAPI, nil
+}
+
+// hold runs work with the schema that the build needs.
+func (u schemaUse) hold(work func()) {
+	switch {
+	case u.leftToKustomize:
+		Exclusive(work)
+	case u.custom != nil:
+		withSchema(u.custom, work)
+	default:
+		Shared(work)
+	}
 }

@@ -31,6 +31,10 @@ openapi: {path: schema.json}
 -- merging/kustomization.yaml --
 resources: [../schema]
 patches: [{path: ../patch.yaml}]
+-- late/kustomization.yaml --
+resources: [other.yaml, ../merging]
+-- late/other.yaml --
+{apiVersion: example.com/v2, kind: Widget, metadata: {name: b}}
 `
 
 func TestOneAppsSchemaNeverChangesAnothersBuild(t *testing.T) {
@@ -38,8 +42,8 @@ func TestOneAppsSchemaNeverChangesAnothersBuild(t *testing.T) {
 	apps := []struct {
 		dir   string
 		steps int
-	}{{"plain", 1}, {"merging", 2}, {"merging", 2}, {"plain", 1}, {"plain", 1}}
-	parallel.Each(4*len(apps), func(i int) {
+	}{{"plain", 1}, {"merging", 2}, {"merging", 2}, {"plain", 1}, {"late", 2}, {"plain", 1}}
+	parallel.Each(3*len(apps), func(i int) {
 		app := apps[i%len(apps)]
 		result, err := r.Kustomize(app.dir, render.KustomizeOptions{})
 		if assert.NoError(t, err) {
