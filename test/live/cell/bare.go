@@ -31,6 +31,7 @@ func (b *bareRelease) install() {
 			b.rollouts = append(b.rollouts, rig.RefOf(object))
 		}
 	}
+	b.cluster.Nudge(b.t, b.namespace)
 	b.waitFor("Healthy")
 	if b.setup.has("scale-down") {
 		b.cluster.Nudge(b.t, b.namespace)

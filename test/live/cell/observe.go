@@ -78,6 +78,8 @@ func (r *trial) push(message string) error {
 
 func (r *trial) install() {
 	require.NoError(r.t, r.push("Release v1"))
+	// Rollouts does not try again by itself when it came before its DestinationRule.
+	r.app.Cluster.Nudge(r.t, r.app.Namespace)
 	for _, rollout := range r.rollouts {
 		healthy := rollout.history.Find(r.t, "healthy", rig.InPhase("Healthy"))
 		rollout.firstHash = rig.Text(healthy, "status", "stableRS")
