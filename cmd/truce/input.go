@@ -47,6 +47,8 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 	warn := func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err) }
 	renderer := render.New(render.Options{
 		Roots: readableRoots(cfg, paths), Keep: keep, ChartDir: cfg.ChartDir, RepositoryDir: cfg.RepositoryDir,
+		// Whoever needs every object whole will print them to be applied.
+		StandIns: keep != nil,
 	})
 	objects, err := renderer.Paths(paths, render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn})
 	if _, ok := errors.AsType[*render.RemoteError](err); ok {

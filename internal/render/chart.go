@@ -23,16 +23,17 @@ const maxCharts = 1000
 // chartLoader loads a chart with its dependencies, as after "helm dependency build".
 type chartLoader struct {
 	*Renderer
-	inputs inputSet
-	open   []string
-	loaded int
+	inputs  inputSet
+	omitted *omission
+	open    []string
+	loaded  int
 	// dirs holds where each chart lies, and absent why a placeholder stands in for one.
 	dirs   map[*common.File]string
 	absent map[*common.File]error
 }
 
-func (r *Renderer) newChartLoader(inputs inputSet) *chartLoader {
-	return &chartLoader{Renderer: r, inputs: inputs, dirs: map[*common.File]string{}, absent: map[*common.File]error{}}
+func (r *Renderer) newChartLoader(inputs inputSet, omitted *omission) *chartLoader {
+	return &chartLoader{Renderer: r, inputs: inputs, omitted: omitted, dirs: map[*common.File]string{}, absent: map[*common.File]error{}}
 }
 
 // identity tells charts apart. It survives the copy that Helm makes of a

@@ -53,6 +53,9 @@ func (r *Renderer) ReadFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if data, ok := r.opts.Overlay[resolved]; ok {
+		return data, nil
+	}
 	if info, err := os.Stat(resolved); err == nil && !info.Mode().IsRegular() {
 		return nil, manifest.Errorf(fileAt(path), "not a regular file")
 	}

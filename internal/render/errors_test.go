@@ -1,7 +1,6 @@
 package render_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -69,8 +68,7 @@ func TestWhatNeedsTheNetworkIsRemote(t *testing.T) {
 				"\n-- base/patched/kustomization.yaml --\nresources: [plugin.yaml]\npatches: [{patch: \""+fmt.Sprintf(plugin, url)+"\"}]"+
 				"\n-- base/charts/shop/Chart.yaml --\n"+chartYAML))
 			_, err := r.Kustomize("prod", render.KustomizeOptions{})
-			_, remote := errors.AsType[*render.RemoteError](err)
-			require.True(t, remote, err)
+			require.True(t, isRemote(err), err)
 			assert.Contains(t, err.Error(), "base/kustomization.yaml:3: ")
 			assert.NotContains(t, err.Error(), "hunter2")
 		})

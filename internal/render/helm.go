@@ -43,13 +43,13 @@ type HelmOptions struct {
 // "helm dependency build". Errors are of type *manifest.Error; the cause is a
 // *RemoteError if a dependency that the values enable is not at hand.
 func (r *Renderer) Helm(dir string, opts HelmOptions) (Result, error) {
-	l := r.newChartLoader(inputSet{})
+	l := r.newChartLoader(inputSet{}, &omission{})
 	var objects []manifest.Object
 	c, err := l.load(dir)
 	if err == nil {
 		objects, err = l.render(c, opts)
 	}
-	return Result{objects, l.inputs.sorted()}, err
+	return Result{objects, l.inputs.sorted()}, l.omitted.explain(err)
 }
 
 func (l *chartLoader) render(c *chart.Chart, opts HelmOptions) ([]manifest.Object, error) {

@@ -22,7 +22,7 @@ func (p *plan) inflateCharts(k *kustomization, served *types.Kustomization, gath
 		if err == nil {
 			err = p.addObjects(k, served, fmt.Sprintf("chart-%d.yaml", i), objects)
 		}
-		if err != nil {
+		if err != nil && !p.omit(&p.omitted, k.blame(chart.Name, err)) {
 			return nil, k.blame(chart.Name, err)
 		}
 		gathered = appendOrigins(gathered, objects)
@@ -31,7 +31,7 @@ func (p *plan) inflateCharts(k *kustomization, served *types.Kustomization, gath
 }
 
 func (p *plan) inflate(k *kustomization, chart types.HelmChart, namespace string) ([]manifest.Object, error) {
-	l := p.newChartLoader(p.inputs)
+	l := p.newChartLoader(p.inputs, &p.omitted)
 	loaded, err := l.loadEntry(k, chart)
 	if err != nil {
 		return nil, err

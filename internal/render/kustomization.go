@@ -22,6 +22,8 @@ type kustomization struct {
 	// path is absolute, in a directory with no symbolic links.
 	path string
 	text []byte
+	// blank is set if it has no field besides apiVersion and kind.
+	blank bool
 }
 
 // KustomizationFile returns the path of the kustomization in dir, or "".
@@ -76,6 +78,7 @@ func parseKustomization(path string, data []byte) (*kustomization, error) {
 		}
 	}
 	k.FixKustomization()
+	k.blank = k.CheckEmpty() != nil
 	return k, nil
 }
 
@@ -116,6 +119,7 @@ func (k *kustomization) edited(edit func(*types.Kustomization) error) (*kustomiz
 		return nil, err
 	}
 	copied.FixKustomization()
+	copied.blank = k.blank && copied.CheckEmpty() != nil
 	return copied, nil
 }
 

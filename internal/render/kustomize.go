@@ -37,7 +37,7 @@ type KustomizeOptions struct {
 func (r *Renderer) Kustomize(dir string, opts KustomizeOptions) (Result, error) {
 	p := r.newPlan(opts)
 	objects, err := p.build(dir)
-	return Result{objects, p.inputs.sorted()}, err
+	return Result{objects, p.inputs.sorted()}, p.omitted.explain(err)
 }
 
 func (p *plan) build(dir string) ([]manifest.Object, error) {
@@ -135,6 +135,9 @@ func (p *plan) runTraced(k *kustomization, origins []origin) ([]manifest.Object,
 	})
 	if finishErr != nil {
 		return nil, finishErr
+	}
+	if err != nil && p.omitted.remote != nil {
+		return nil, p.omitted.remote
 	}
 	if err != nil {
 		return nil, p.buildError(k, err)

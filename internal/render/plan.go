@@ -29,6 +29,7 @@ type plan struct {
 	dirs  map[string]bool
 
 	inputs  inputSet
+	omitted omission
 	visited []*kustomization
 	open    []string
 	schema  schemaUse
@@ -44,6 +45,13 @@ func (r *Renderer) newPlan(opts KustomizeOptions) *plan {
 // component adds to those that were gathered before it. Charts that name no
 // namespace take the inherited one.
 func (p *plan) walk(k *kustomization, gathered []origin, inherited string) ([]origin, error) {
+	if k.blank {
+		return nil, manifest.Errorf(k.locate(""), "the kustomization is empty")
+	}
+	k, err := p.withStandIns(k)
+	if err != nil {
+		return nil, err
+	}
 	p.dirs[k.dir()], p.inputs[k.dir()], p.inputs[k.path] = true, true, true
 	p.visited = append(p.visited, k)
 	p.open = append(p.open, k.dir())
@@ -53,7 +61,6 @@ func (p *plan) walk(k *kustomization, gathered []origin, inherited string) ([]or
 	}
 
 	served := k.Kustomization
-	var err error
 	if served.OpenAPI, err = p.planSchema(k); err != nil {
 		return nil, err
 	}
@@ -80,25 +87,33 @@ func (p *plan) serve(k *kustomization, content types.Kustomization) error {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		p.files[filepath.Join(k.dir(), name)] = nil
 	}
+	// Kustomize refuses a file that says nothing, but takes "resources: []".
 	var err error
-	p.files[k.path], err = json.Marshal(content)
+	p.files[k.path], err = json.Marshal(struct {
+		types.Kustomization
+		Resources []string `json:"resources"`
+	}{content, append([]string{}, content.Resources...)})
 	return err
 }
 
 // include plans resources or components, and returns the entries with each
 // remote one replaced by its local folder.
 func (p *plan) include(k *kustomization, entries []string, gathered []origin, namespace string) ([]string, []origin, error) {
-	entries = slices.Clone(entries)
-	for i, entry := range entries {
-		var err error
-		if entries[i], err = p.localEntry(k.dir(), entry); err == nil {
-			gathered, err = p.includePath(join(k.dir(), entries[i]), gathered, namespace)
+	var served []string
+	for _, entry := range entries {
+		local, err := p.localEntry(k.dir(), entry)
+		if err != nil && p.omit(&p.omitted, k.blame(entry, err)) {
+			continue
+		}
+		if err == nil {
+			gathered, err = p.includePath(join(k.dir(), local), gathered, namespace)
 		}
 		if err != nil {
 			return nil, nil, k.blame(entry, err)
 		}
+		served = append(served, local)
 	}
-	return entries, gathered, nil
+	return served, gathered, nil
 }
 
 func (p *plan) includePath(path string, gathered []origin, namespace string) ([]origin, error) {

@@ -79,6 +79,9 @@ func (p *plan) prepareYAML(dir, entry string) error {
 		return &RemoteError{URL: entry}
 	}
 	path := join(dir, entry)
+	if p.files[path] != nil {
+		return nil
+	}
 	resolved, err := p.Confine(path)
 	if err != nil {
 		return err

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"cmp"
+	"errors"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -75,4 +77,36 @@ func splitGitURL(entry string) (repository, path string) {
 		return scheme + strings.Join(parts[:segments], "/"), parts[segments]
 	}
 	return entry, ""
+}
+
+// omission is the first remote part that a partial render left out.
+type omission struct{ remote error }
+
+// omit reports whether the render may go on without the part that err is about.
+func (r *Renderer) omit(o *omission, err error) bool {
+	_, isRemote := errors.AsType[*RemoteError](err)
+	if isRemote && r.opts.Partial && o.remote == nil {
+		o.remote = err
+	}
+	return isRemote && r.opts.Partial
+}
+
+// explain returns the error of a render. What is missing is the likeliest
+// cause of any failure.
+func (o *omission) explain(err error) error { return cmp.Or(o.remote, err) }
+
+// RemoteError is the cause of a render that would need the network.
+type RemoteError struct {
+	// URL is the remote base or file, or the repository of Chart.
+	URL string
+	// Chart is empty unless a chart is missing.
+	Chart string
+}
+
+func (e *RemoteError) Error() string {
+	url := withoutCredentials(e.URL)
+	if e.Chart != "" {
+		return "chart " + e.Chart + " is in the remote repository " + url + ", and truce does not use the network"
+	}
+	return url + " is remote, and truce does not use the network"
 }

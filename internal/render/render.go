@@ -26,6 +26,17 @@ type Options struct {
 	Fetch func(repository, name, version string) ([]byte, error)
 	// RepositoryDir returns a local folder for a remote Git repository. It may be nil.
 	RepositoryDir func(url string) (dir string, ok bool)
+	// Overlay holds new contents for files that exist, under their resolved paths.
+	Overlay map[string][]byte
+
+	// The rest make a render differ from the engine's, so their output must not be applied.
+
+	// StandIns replaces the Kustomize configuration and schema that Argo
+	// Rollouts publishes, where they are named by URL, with built-in ones.
+	StandIns bool
+	// Partial leaves out remote bases, components and charts. If the rest
+	// renders, its objects come back together with the first *RemoteError.
+	Partial bool
 }
 
 // Renderer renders apps, and reads each file that they share only once. It is
@@ -60,22 +71,6 @@ type Result struct {
 	// components and charts, sorted and relative to the working directory.
 	// After an error they are those that were reached.
 	Inputs []string
-}
-
-// RemoteError is the cause of a render that would need the network.
-type RemoteError struct {
-	// URL is the remote base or file, or the repository of Chart.
-	URL string
-	// Chart is empty unless a chart is missing.
-	Chart string
-}
-
-func (e *RemoteError) Error() string {
-	url := withoutCredentials(e.URL)
-	if e.Chart != "" {
-		return "chart " + e.Chart + " is in the remote repository " + url + ", and truce does not use the network"
-	}
-	return url + " is remote, and truce does not use the network"
 }
 
 // MuteLibraries discards what Kustomize and Helm print by themselves, and

@@ -29,7 +29,7 @@ type templateIndex map[string]template
 
 // index adds the files of c and its enabled subcharts, or says which is absent.
 func (l *chartLoader) index(c *chart.Chart, templates templateIndex) error {
-	if err := l.absent[identity(c)]; err != nil {
+	if err := l.absent[identity(c)]; err != nil && !l.omit(l.omitted, err) {
 		return err
 	}
 	dir := manifest.Relative(l.dirs[identity(c)])
