@@ -112,6 +112,12 @@ func (s *setup) judgeRules(subject *model.Subject, expressions []expression) (fi
 			continue
 		}
 		reach := subject.Examine(stripper(subject, e))
+		if reach.Aimed && len(reach.Hidden) == 0 && len(reach.LiveOnly) > 0 {
+			findings = append(findings, subject.AppFinding(s.Ref, finding.RuleTooWide,
+				fmt.Sprintf("On %s, the %s hides %s of the live object only, because what it selects by is not the same in Git. The two sides then never match.", subject.Ref, e, model.Places(reach.LiveOnly)),
+				s.narrowRemedy(subject, e, reach), e.place()))
+			continue
+		}
 		// A rule for every app is rarely aimed at this object, and not this app's to narrow.
 		if !reach.TooWide() || !reach.Aimed && !e.inApp() {
 			continue
@@ -123,7 +129,7 @@ func (s *setup) judgeRules(subject *model.Subject, expressions []expression) (fi
 		}
 		findings = append(findings, subject.AppFinding(s.Ref, finding.RuleTooWide,
 			fmt.Sprintf("On %s, the %s also hides %s, which Rollouts does not write.", subject.Ref, e, hides), remedy, e.place()))
-		if reach.Harmful() && !dropped {
+		if reach.DropsEdits() && !dropped {
 			dropped = true
 			findings = append(findings, subject.Finding(finding.EditDropped,
 				fmt.Sprintf("A Git edit to %s is hidden by the %s. It makes no diff and starts no sync, and the app reads Synced.", hides, e), remedy, e.place()))

@@ -135,3 +135,24 @@ func TestOrder(t *testing.T) {
 	}
 	assert.Equal(t, []string{"later", "after", "helm-after"}, names)
 }
+
+func TestBlankAnnotationsAreNoClash(t *testing.T) {
+	objects := routertest.Objects(t, "blue-green")
+	objects[1].Object["metadata"].(map[string]any)["annotations"] = nil
+	assert.Empty(t, argocd.App{}.Judge(routertest.Inventory(t, objects)))
+}
+
+// A rule that selects by the Gateway API plugin's label can match only the live object.
+func TestARuleOnLiveOnlyDataIsNamedAndReplaced(t *testing.T) {
+	rule := argocd.Rule{Group: "gateway.networking.k8s.io", Kind: "GRPCRoute", JQPathExpressions: []string{
+		`select(.metadata.labels["rollouts.argoproj.io/gatewayapi-canary"] == "in-progress") | .spec.rules`,
+	}}
+	objects := routertest.Objects(t, "gateway-api")
+	definition := application(t, []string{respect}, rule)
+	assert.Equal(t, []finding.ID{finding.CanaryReverted, finding.OutOfSync, finding.RuleTooWide},
+		ids(parse(t, definition), routertest.Inventory(t, objects), "GRPCRoute"))
+
+	_, app, inventory := planned(t, definition, objects, replacing)
+	assert.Equal(t, []string{only}, app.SyncOptions)
+	assert.Equal(t, []finding.ID{finding.CanaryResetOnEdit}, ids(app, inventory, "GRPCRoute"))
+}

@@ -41,6 +41,11 @@ func (s *setup) describeChange(best *proposal, subject *model.Subject) (string, 
 	place, command := optionsPlace, howToApply
 	if s.Has(RespectIgnoreDifferences) && !best.Has(RespectIgnoreDifferences) {
 		steps = append(steps, "remove "+RespectIgnoreDifferences)
+	}
+	if slices.ContainsFunc(s.rules.on(subject.Ref), func(e expression) bool { return best.rules.removed[e.key()] }) {
+		steps, place = append(steps, "remove the rule that hides too much"), rulesPlace
+	}
+	if len(steps) > 0 {
 		command += " with --also edit-dropped"
 	}
 	if len(best.rules.added[subject.Ref]) > 0 {
@@ -57,7 +62,7 @@ func (s *setup) describeChange(best *proposal, subject *model.Subject) (string, 
 		steps = append(steps, "put "+ClientSideApply+" on the object")
 	}
 	if len(steps) == 0 {
-		steps, place = append(steps, "remove the rule that hides too much"), rulesPlace
+		steps = append(steps, "change the sync options")
 	}
 	return fmt.Sprintf("In the Application, %s: %s.", model.List(steps), command), place
 }
@@ -71,7 +76,7 @@ func (s *setup) narrowRemedy(subject *model.Subject, e expression, reach model.R
 	case s.removalDeletes(e) && !onlyInLists(subject, e):
 		return "Replace it with the rules that truce generate argocd prints, in the order given under \"Removing a rule\" in docs/argocd.md: " +
 			"this app has recorded the live values as its own, so removing the rule alone would delete them."
-	case reach.Harmful():
+	case len(reach.Hidden)+len(reach.LiveOnly) > 0:
 		return "Replace it with rules for just the claimed fields: " + howToApply + " with --also edit-dropped."
 	default:
 		return "Replace it with the rules that truce generate argocd prints."

@@ -14,7 +14,7 @@ type ruleSet struct {
 	byName map[string][]int
 	global []globalRule
 	// removed and added are what a plan changes.
-	removed map[expressionKey]string
+	removed map[expressionKey]bool
 	added   map[claim.Ref][]expression
 }
 
@@ -54,10 +54,7 @@ func (set *ruleSet) on(ref claim.Ref) []expression {
 
 // kept returns what a plan leaves of one of the app's rules.
 func (set *ruleSet) kept(rule int) []expression {
-	return slices.DeleteFunc(set.rules[rule].expressions(origin{rule: rule}), func(e expression) bool {
-		_, removed := set.removed[e.key()]
-		return removed
-	})
+	return slices.DeleteFunc(set.rules[rule].expressions(origin{rule: rule}), func(e expression) bool { return set.removed[e.key()] })
 }
 
 // matches gives an object of unknown namespace the benefit of the doubt.

@@ -16,6 +16,7 @@ const (
 	OutOfSync           ID = "out-of-sync"
 	SelectorFrozen      ID = "selector-frozen"
 	ParentFrozen        ID = "parent-frozen"
+	OrderSensitive      ID = "order-sensitive"
 	RuleInvalid         ID = "rule-invalid"
 	RuleTooWide         ID = "rule-too-wide"
 	RuleUnused          ID = "rule-unused"
@@ -46,6 +47,7 @@ var severities = map[ID]Severity{
 	OutOfSync:           Warning,
 	SelectorFrozen:      Note,
 	ParentFrozen:        Note,
+	OrderSensitive:      Note,
 	RuleInvalid:         Error,
 	RuleTooWide:         Warning,
 	RuleUnused:          Note,

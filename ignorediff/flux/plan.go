@@ -91,7 +91,7 @@ func (p *proposal) removeHarmful(allowFreeze bool) {
 		for _, pointer := range p.rules.on(s) {
 			reach := examine(s, pointer, needed)
 			switch {
-			case reach.Harmful():
+			case reach.DropsEdits():
 				p.remove(pointer, fmt.Sprintf("it drops Git edits to %s of %s", model.Places(reach.Hidden), s.Ref))
 			case reach.Aimed && p.guarded(s):
 				p.remove(pointer, fmt.Sprintf("the guard protects %s", s.Ref))

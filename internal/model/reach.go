@@ -17,12 +17,15 @@ type Reach struct {
 	Aimed bool
 	// Hidden are the unclaimed fields in Git that it hides.
 	Hidden []tree.Path
+	// LiveOnly are unclaimed fields that it hides of the live object but not of
+	// Git's, so that the two can never be equal.
+	LiveOnly []tree.Path
 	// Wide is set when it would also hide a field added next to a claimed one.
 	Wide bool
 }
 
-// Harmful reports whether the expression swallows edits as a side effect.
-func (r Reach) Harmful() bool { return r.Aimed && len(r.Hidden) > 0 }
+// DropsEdits reports whether the expression swallows edits as a side effect.
+func (r Reach) DropsEdits() bool { return r.Aimed && len(r.Hidden) > 0 }
 
 // TooWide reports whether the expression hides more than the claims.
 func (r Reach) TooWide() bool { return r.Wide || len(r.Hidden) > 0 }
@@ -44,6 +47,9 @@ func (s *Subject) Examine(strip Strip) Reach {
 		reach.Aimed = reach.Aimed || s.losesShape(state.Live, live)
 		if len(reach.Hidden) == 0 {
 			reach.Hidden = s.hiddenOf(s.Git, git)
+		}
+		if len(reach.Hidden)+len(reach.LiveOnly) == 0 {
+			reach.LiveOnly = s.hiddenOf(state.Live, live)
 		}
 	}
 	if len(reach.Hidden) == 0 && len(s.States) > 0 {

@@ -6,6 +6,8 @@ package model
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/plan"
 	"github.com/truce-gitops/truce/internal/parallel"
@@ -38,9 +40,11 @@ func Map[T, R any](items []T, work func(T) R) []R {
 }
 
 func newSubject(target claim.Target) *Subject {
-	s := &Subject{Target: target, Fields: target.Fields(), States: target.States()}
+	s := &Subject{Target: target, Fields: target.Fields()}
 	if target.Object != nil {
-		s.Git = target.Object.Object
+		s.Git = withoutBlankMetadata(target.Object.Object)
+		s.Object = &unstructured.Unstructured{Object: s.Git}
+		s.States = s.Target.States()
 	}
 	for _, field := range s.Fields {
 		if field.Shape.InAtomicMap() {
@@ -48,6 +52,18 @@ func newSubject(target claim.Target) *Subject {
 		}
 	}
 	return s
+}
+
+// withoutBlankMetadata drops an "annotations:" or "labels:" with nothing under
+// it, which charts often leave. The engines add keys of their own there, so the
+// null never reaches the cluster.
+func withoutBlankMetadata(object Object) Object {
+	for _, key := range []string{"annotations", "labels"} {
+		if value, ok := tree.Get(object, "metadata", key); ok && value == nil {
+			object = tree.Remove(object, tree.Path{"metadata", key}).(Object)
+		}
+	}
+	return object
 }
 
 // Patched returns the subjects as they are once the patches are in Git.

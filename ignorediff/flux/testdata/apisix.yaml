@@ -1,4 +1,5 @@
 --- # Kustomization
+# order-sensitive ApisixRoute/cart
 spec:
   ignore:
     # Rollout shop/cart shifts traffic by the weights.

@@ -1,4 +1,5 @@
 --- # Kustomization
+# order-sensitive VirtualRouter/hub
 # parent-frozen VirtualNode/new
 # parent-frozen VirtualNode/old
 spec:

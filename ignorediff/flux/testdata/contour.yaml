@@ -1,4 +1,5 @@
 --- # Kustomization
+# order-sensitive HTTPProxy/cart
 # parent-frozen HTTPProxy/cart
 spec:
   ignore:

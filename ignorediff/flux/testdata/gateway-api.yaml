@@ -1,5 +1,6 @@
 --- # Kustomization
 # canary-reverted HTTPRoute/web
+# order-sensitive HTTPRoute/web
 spec:
   ignore:
     # Rollout shop/cart shifts traffic by the weights.

@@ -1,6 +1,8 @@
 --- # Kustomization
+# order-sensitive VirtualService/edge
 # selector-frozen Service/cart-canary
 # selector-frozen Service/cart-stable
+# order-sensitive VirtualService/cart
 # parent-frozen VirtualService/cart
 spec:
   ignore:

@@ -1,4 +1,5 @@
 --- # Kustomization
+# order-sensitive TraefikService/split
 spec:
   ignore:
     # Rollout shop/cart shifts traffic by the weights.
