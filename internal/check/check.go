@@ -7,6 +7,8 @@ package check
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/truce-gitops/truce/ignorediff/finding"
@@ -26,6 +28,8 @@ type rule struct {
 	// perRollout also runs for Rollouts that no app applies.
 	perRollout func(*rollout)
 	perApp     func(*scope)
+	// afterAll runs once, when every scope is judged.
+	afterAll func([]*scope)
 }
 
 // rules is in the order of the reference pages.
@@ -51,8 +55,6 @@ type checker struct {
 	skipsByNamespace map[string][]repo.Skip
 	// claimedByHand holds the kinds and names that Rollouts with no app claim.
 	claimedByHand map[string]bool
-	// siblings holds the apps of each ApplicationSet.
-	siblings map[manifest.Position][]*scope
 }
 
 // Keep selects the kinds that a check reads past their metadata.
@@ -62,7 +64,7 @@ func Keep(group, kind string) bool { return router.Reads(group, kind) }
 func Run(ctx context.Context, repository *repo.Repository, settings config.Config) (*Result, error) {
 	c := &checker{
 		ctx: ctx, settings: settings, repository: repository,
-		skipsByNamespace: map[string][]repo.Skip{}, claimedByHand: map[string]bool{}, siblings: map[manifest.Position][]*scope{},
+		skipsByNamespace: map[string][]repo.Skip{}, claimedByHand: map[string]bool{},
 	}
 	defer c.sandbox.Close()
 	for _, skip := range repository.Skipped {
@@ -77,6 +79,11 @@ func Run(ctx context.Context, repository *repo.Repository, settings config.Confi
 		s.shareClaims()
 	}
 	parallel.Each(len(scopes), func(i int) { scopes[i].judge() })
+	for _, rule := range rules {
+		if rule.afterAll != nil {
+			rule.afterAll(scopes)
+		}
+	}
 	if err := c.memo.err; err != nil {
 		return nil, err
 	}
@@ -90,23 +97,39 @@ func Objects(ctx context.Context, objects []manifest.Object, settings config.Con
 }
 
 func (c *checker) scopes() []*scope {
-	apps, bundles := c.repository.Apps, c.repository.Unapplied
-	scopes := make([]*scope, len(apps)+len(bundles))
-	parallel.Each(len(scopes), func(i int) {
-		if i < len(apps) {
-			s := c.newScope(apps[i].Objects, apps[i].Destination, apps[i].Platform)
-			s.app, s.cluster, s.words = &App{App: apps[i]}, clusterOf(apps[i]), wordsOf(apps[i])
-			scopes[i] = s
-			return
-		}
-		scopes[i] = c.newScope(bundles[i-len(apps)].Objects, "", c.repository.Platform)
-		// Nothing says where a bundle goes, so it shares a cluster with no other.
-		scopes[i].cluster = "\x00" + strconv.Itoa(i)
+	apps := c.repository.Apps
+	scopes := make([]*scope, len(apps))
+	parallel.Each(len(apps), func(i int) {
+		s := c.newScope(apps[i].Objects, apps[i].Destination, apps[i].Platform)
+		s.app, s.cluster, s.words = &App{App: apps[i]}, clusterOf(apps[i]), wordsOf(namesOf(apps[i])...)
+		scopes[i] = s
 	})
-	for _, s := range scopes[:len(apps)] {
-		if set := s.app.Origin.Set; set != nil {
-			c.siblings[set.Position] = append(c.siblings[set.Position], s)
+	for i, bundle := range c.repository.Unapplied {
+		for _, s := range c.bundleScopes(bundle.Objects) {
+			// Nothing says where a bundle goes, so it shares a cluster with no other.
+			s.cluster = "\x00" + strconv.Itoa(i)
+			scopes = append(scopes, s)
 		}
+	}
+	return scopes
+}
+
+// bundleScopes takes a folder that defines an object twice for a collection of
+// alternatives, such as examples. Each file then stands for itself, and borrows what it lacks.
+func (c *checker) bundleScopes(objects []manifest.Object) []*scope {
+	whole := c.newScope(objects, "", c.repository.Platform)
+	if len(whole.own) == len(objects) {
+		return []*scope{whole}
+	}
+	byFile := map[string][]manifest.Object{}
+	for _, object := range objects {
+		byFile[object.File] = append(byFile[object.File], object)
+	}
+	var scopes []*scope
+	for _, file := range slices.Sorted(maps.Keys(byFile)) {
+		s := c.newScope(byFile[file], "", c.repository.Platform)
+		s.words = wordsOf(file)
+		scopes = append(scopes, s)
 	}
 	return scopes
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/flux"
+	"github.com/truce-gitops/truce/ignorediff/plan"
 	"github.com/truce-gitops/truce/internal/repo"
 )
 
@@ -29,6 +30,34 @@ type App struct {
 
 func (a *App) guarded() bool {
 	return a.ArgoCD != nil && a.ArgoCD.Guard || a.Flux != nil && a.Flux.Guard
+}
+
+// engine is what the models of Argo CD and Flux have in common.
+type engine interface {
+	Judge(claim.Inventory) []finding.Finding
+	Plan(claim.Inventory, plan.Options) plan.Plan
+}
+
+// without returns the app's model with some of its rules taken out, by index.
+func (a *App) without(dropped func(int) bool) engine {
+	if a.ArgoCD != nil {
+		model := *a.ArgoCD
+		model.Rules = dropAt(model.Rules, dropped)
+		return model
+	}
+	model := *a.Flux
+	model.Rules = dropAt(model.Rules, dropped)
+	return model
+}
+
+func dropAt[T any](items []T, dropped func(int) bool) []T {
+	var kept []T
+	for i, item := range items {
+		if !dropped(i) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // askEngine has the engine's model judge the app, exactly as generate does.
@@ -81,7 +110,7 @@ func (s *scope) judgeArgoCD() ([]finding.Finding, error) {
 	switch {
 	case s.app.Sidecar != nil:
 		return s.judgeWithPlugin(), nil
-	case isFilledByParent(s.app.App):
+	case FilledByParent(s.app.App):
 		return s.judgeFilled()
 	}
 	return app.Judge(s.app.Inventory), nil

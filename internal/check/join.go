@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
-	"unicode"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,7 +12,6 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/internal/repo"
-	"github.com/truce-gitops/truce/internal/repo/appset"
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
@@ -98,9 +94,6 @@ func (s *scope) skipUnreadable(err error) {
 }
 
 func (s *scope) borrowFor(read *router.Rollout) {
-	if s.app == nil {
-		return
-	}
 	found := s.near(read.Ref, query{byScaledRollout, "", read.Ref.Namespace, read.Ref.Name})
 	for _, reference := range read.References {
 		if !reference.Seen && reference.Ref.Name != "" {
@@ -146,58 +139,6 @@ func (s *scope) selected(rollout claim.Ref, reference router.Reference) []*entry
 		}
 	}
 	return slices.DeleteFunc(s.near(rollout, narrowest), func(e *entry) bool { return !selector.Matches(labels.Set(e.GetLabels())) })
-}
-
-// near returns the objects that answer q where the scope's Rollout runs. An
-// app with its own copy of that Rollout is another deployment of it, so its
-// objects do not count. Where several apps apply an object, the nearest do.
-func (s *scope) near(rollout claim.Ref, q query) []*entry {
-	var found []*entry
-	best := map[claim.Ref]int{}
-	for _, e := range s.catalog.inCluster(s, q) {
-		if e.scope == s || s.own[e.ref] == nil && e.scope.own[rollout] == nil {
-			found = append(found, e)
-			best[e.ref] = max(best[e.ref], s.affinity(e.scope))
-		}
-	}
-	return slices.DeleteFunc(found, func(e *entry) bool { return s.affinity(e.scope) < best[e.ref] })
-}
-
-// affinity ranks the apps that apply one object. Environments whose clusters
-// cannot be told apart still have their name in their apps' names and paths.
-func (s *scope) affinity(other *scope) int {
-	shared := 0
-	if s.cluster == other.cluster {
-		shared = len(s.words) + 1
-	}
-	for word := range s.words {
-		if other.words[word] {
-			shared++
-		}
-	}
-	return shared
-}
-
-// clusterOf gives Argo CD's own cluster a name where the repository has none
-// for it, so that it is not taken for one of the others.
-func clusterOf(app *repo.App) string {
-	destination, _ := tree.Get(app.Object.Object, "spec", "destination")
-	if app.Cluster == "" && (tree.Text(destination, "server") == appset.LocalServer || tree.Text(destination, "name") == appset.LocalName) {
-		return appset.LocalServer
-	}
-	return app.Cluster
-}
-
-func wordsOf(app *repo.App) map[string]bool {
-	texts := []string{app.Name, app.Namespace, app.Origin.File, tree.Text(app.Object.Object, "spec", "path"), tree.Text(app.Object.Object, "spec", "source", "path")}
-	if app.Parent != nil {
-		texts = append(texts, app.Parent.Name, filepath.Dir(app.Parent.Origin.File))
-	}
-	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.Join(texts, " "), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		words[word] = true
-	}
-	return words
 }
 
 // shareClaims hands the claims of the scope's Rollouts to the apps that apply

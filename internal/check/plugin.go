@@ -9,10 +9,10 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/argocd"
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
-	"github.com/truce-gitops/truce/ignorediff/plan"
 	"github.com/truce-gitops/truce/internal/argocdcm"
 	"github.com/truce-gitops/truce/internal/plugin"
 	"github.com/truce-gitops/truce/internal/repo"
+	"github.com/truce-gitops/truce/internal/tree"
 )
 
 // stampSettings are what argocd-cm holds once the plugin is installed as its guide says.
@@ -71,14 +71,20 @@ func stampKey(ref claim.Ref) string {
 	return "resource.customizations.ignoreDifferences." + strings.TrimPrefix(ref.Group+"_"+ref.Kind, "_")
 }
 
-// isFilledByParent reports whether the plugin adds the app's rules as it renders the app's parent.
-func isFilledByParent(app *repo.App) bool {
-	return app.Origin.Set == nil && app.Parent != nil && app.Parent.Sidecar != nil && parameter(app.Parent.Sidecar, "fillChildren", true)
+// FilledByParent reports whether the plugin adds the app's rules as it renders the app's parent.
+func FilledByParent(app *repo.App) bool {
+	if app.Origin.Set != nil || app.Parent == nil || app.Parent.Sidecar == nil || !parameter(app.Parent.Sidecar, "fillChildren", true) {
+		return false
+	}
+	return slices.ContainsFunc(plugin.Sources(app.Parent.Object.Unstructured), func(source any) bool {
+		all, _ := plugin.InRepository(app.Object.Unstructured, tree.Text(source, "repoURL"))
+		return all
+	})
 }
 
 func (s *scope) judgeFilled() ([]finding.Finding, error) {
 	app := *s.app.ArgoCD
-	object, err := app.Plan(s.app.Inventory, plan.Options{AllowFreeze: s.settings.AllowFreeze}).Apply(s.app.Object.Unstructured)
+	object, _, err := plugin.Fill(s.app.Object.Unstructured, app, s.app.Inventory, s.settings.AllowFreeze)
 	if err != nil {
 		return nil, err
 	}

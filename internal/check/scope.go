@@ -41,7 +41,8 @@ type scope struct {
 	targets map[claim.Ref]*claim.Target
 
 	// order is that of an Argo CD sync.
-	order func() argocd.Order
+	order   func() argocd.Order
+	written []writtenRule
 	// renamed finds objects by the name that they had before a build. It is filled on first use.
 	renamed map[query]*entry
 

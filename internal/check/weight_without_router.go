@@ -17,8 +17,8 @@ var weightWithoutRouter = rule{
 	cause: `Without <<trafficRouting>>, <<setWeight>> only sets the number of canary pods. That is all there is behind an
 ingress that cannot weigh, such as Azure Application Gateway. Two cases are reported:
 
-- The pods give a share that is more than 10 points from a step's weight, or at least twice it. With an autoscaler,
-  the share is worked out for its minimum.
+- The pods give a share that is more than 10 points from a step's weight, at least twice it, or none. With an
+  autoscaler, the share is worked out for its minimum.
 - The Ingress uses only <<stableService>>. Rollouts pins that Service to the stable pods, so the canary gets no
   traffic at any step, and all of it at promotion.`,
 	remedy: `For exact weights, add a router:
@@ -78,7 +78,7 @@ func findWeightWithoutRouter(r *rollout) {
 }
 
 func isFar(share, weight float64) bool {
-	return math.Abs(share-weight) > farPoints || share >= 2*weight
+	return math.Abs(share-weight) > farPoints || share >= 2*weight || share == 0
 }
 
 // finenessOf is the smaller side of a split, which decides how many pods it takes.

@@ -84,7 +84,7 @@ func (p printer) skips(skips []repo.Skip) {
 		}
 		p.line("  ", p.paint(plain, skip.Position.String()), ": ", p.paint(yellow, string(skip.Cause)), app)
 		p.paragraph("    ", plain, "", skip.Reason)
-		p.paragraph("    ", green, "Fix: ", skip.Remedy)
+		p.paragraph("    ", green, "Fix: ", capitalized(skip.Remedy))
 	}
 	p.paragraph("  ", plain, "Remote add-ons: ", strings.Join(distinct(addOns), ", "))
 	p.line()
@@ -106,7 +106,12 @@ func skipText(skip repo.Skip) string {
 	if skip.Remedy == "" {
 		return skip.Reason
 	}
-	return strings.TrimSuffix(skip.Reason, ".") + ". " + skip.Remedy
+	return strings.TrimSuffix(skip.Reason, ".") + ". " + capitalized(skip.Remedy)
+}
+
+func capitalized(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:size]) + text[size:]
 }
 
 // distinct keeps the first of each text.

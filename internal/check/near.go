@@ -1,0 +1,70 @@
+package check
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/repo"
+	"github.com/truce-gitops/truce/internal/repo/appset"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// near returns the objects that answer q where the scope's Rollout runs. An
+// app with its own copy of that Rollout is another deployment of it, so its
+// objects do not count. Where several apps apply an object, the nearest do.
+func (s *scope) near(rollout claim.Ref, q query) []*entry {
+	var found []*entry
+	best := map[claim.Ref]int{}
+	for _, e := range s.catalog.inCluster(s, q) {
+		if e.scope == s || s.own[e.ref] == nil && e.scope.own[rollout] == nil {
+			found = append(found, e)
+			best[e.ref] = max(best[e.ref], s.affinity(e.scope))
+		}
+	}
+	return slices.DeleteFunc(found, func(e *entry) bool { return s.affinity(e.scope) < best[e.ref] })
+}
+
+// affinity ranks the apps that apply one object. Environments whose clusters
+// cannot be told apart still have their name in their apps' names and paths.
+func (s *scope) affinity(other *scope) int {
+	shared := 0
+	if s.cluster == other.cluster {
+		shared = len(s.words) + 1
+	}
+	for word := range s.words {
+		if other.words[word] {
+			shared++
+		}
+	}
+	return shared
+}
+
+// clusterOf gives Argo CD's own cluster a name where the repository has none
+// for it, so that it is not taken for one of the others.
+func clusterOf(app *repo.App) string {
+	destination, _ := tree.Get(app.Object.Object, "spec", "destination")
+	if app.Cluster == "" && (tree.Text(destination, "server") == appset.LocalServer || tree.Text(destination, "name") == appset.LocalName) {
+		return appset.LocalServer
+	}
+	return app.Cluster
+}
+
+func namesOf(app *repo.App) []string {
+	spec, _ := tree.Get(app.Object.Object, "spec")
+	names := []string{app.Name, app.Namespace, app.Origin.File, tree.Text(spec, "path"), tree.Text(spec, "source", "path")}
+	if app.Parent != nil {
+		names = append(names, app.Parent.Name, filepath.Dir(app.Parent.Origin.File))
+	}
+	return names
+}
+
+func wordsOf(texts ...string) map[string]bool {
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.Join(texts, " "), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		words[word] = true
+	}
+	return words
+}
