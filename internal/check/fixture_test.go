@@ -1,0 +1,155 @@
+package check_test
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/stretchr/testify/require"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/repo"
+)
+
+// packageDir stays valid while a test works in a repository of its own.
+var packageDir, _ = os.Getwd()
+
+// files is a repository, by path.
+type files map[string]string
+
+// edit returns the repository after a script. Its lines are:
+//
+//	use PART...    add testdata/parts/PART.txtar, or a folder under examples/
+//	move OLD NEW   rename the files that start with OLD; with no NEW, delete them
+//	copy OLD NEW   copy them
+//	set LINE       add a line to .truce.yaml
+//	@ FILE         start a hunk in that file
+//	 , -, +        a hunk's lines, as in a diff; with only +, they are appended
+//	? TEXT         no edit: text that the report must have
+//	! TEXT         no edit: text that it must not have
+func (f files) edit(t *testing.T, script string) files {
+	t.Helper()
+	edited := files{".truce.yaml": "version: 1\n"}
+	maps.Copy(edited, f)
+	var file, before, after string
+	flush := func() {
+		if before != "" {
+			text := "\n" + edited[file]
+			require.Equal(t, 1, strings.Count(text, "\n"+before), "%s must have these lines once:\n%s", file, before)
+			edited[file] = strings.Replace(text, "\n"+before, "\n"+after, 1)[1:]
+		} else if after != "" {
+			edited[file] += after
+		}
+		before, after = "", ""
+	}
+	for line := range strings.Lines(script) {
+		switch line[0] {
+		case ' ':
+			before, after = before+line[1:], after+line[1:]
+		case '-':
+			before += line[1:]
+		case '+':
+			after += line[1:]
+		case '@':
+			flush()
+			file = strings.TrimSpace(line[1:])
+		case '?', '!', '#', '\n':
+		default:
+			flush()
+			edited.run(t, strings.TrimSpace(line))
+		}
+	}
+	flush()
+	return edited
+}
+
+func (f files) run(t *testing.T, line string) {
+	t.Helper()
+	command, rest, _ := strings.Cut(line, " ")
+	switch command {
+	case "use":
+		for part := range strings.FieldsSeq(rest) {
+			maps.Copy(f, readPart(t, part))
+		}
+	case "move", "copy":
+		from, to, _ := strings.Cut(rest, " ")
+		found := false
+		for path, text := range maps.Clone(f) {
+			if tail, ok := strings.CutPrefix(path, from); ok {
+				found = true
+				if command == "move" {
+					delete(f, path)
+				}
+				if to != "" {
+					f[to+tail] = text
+				}
+			}
+		}
+		require.True(t, found, "no file starts with %s", from)
+	case "set":
+		f[".truce.yaml"] += rest + "\n"
+	default:
+		t.Fatalf("unknown command %q", line)
+	}
+}
+
+func readPart(t *testing.T, name string) files {
+	t.Helper()
+	part := files{}
+	if strings.HasPrefix(name, "examples/") {
+		example := os.DirFS(filepath.Join(packageDir, "../..", name))
+		require.NoError(t, fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := fs.ReadFile(example, path)
+			part[path] = string(text)
+			return err
+		}))
+		return part
+	}
+	for _, file := range readArchive(t, "parts/"+name).Files {
+		part[file.Name] = string(file.Data)
+	}
+	return part
+}
+
+func readArchive(t *testing.T, name string) *txtar.Archive {
+	t.Helper()
+	archive, err := txtar.ParseFile(filepath.Join(packageDir, "testdata", name+".txtar"))
+	require.NoError(t, err)
+	return archive
+}
+
+// check writes the repository out and checks it from its root.
+func (f files) check(t *testing.T) *check.Result {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for path, text := range f {
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	}
+	settings, err := config.Load("", nil)
+	require.NoError(t, err)
+	repository, err := repo.Load([]string{"."}, settings, repo.Options{Keep: check.Keep})
+	require.NoError(t, err)
+	result, err := check.Run(t.Context(), repository, settings)
+	require.NoError(t, err)
+	return result
+}
+
+func withID(findings []finding.Finding, id finding.ID) []finding.Finding {
+	var kept []finding.Finding
+	for _, f := range findings {
+		if f.ID == id {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
