@@ -12,7 +12,7 @@ const PausedIsHealthy = "truce.gitops/paused-is-healthy"
 // each expression relies on those before it. They mirror lua/rollout.lua.
 var rolloutExpressions = kustomize.HealthCheckExpressions{
 	// The status is stale: it predates the spec, the workload or a retry.
-	InProgress: `string(status.?observedGeneration.orValue('')) != string(metadata.generation) ||
+	InProgress: `string(status.?observedGeneration.orValue('')) != string(metadata.?generation.orValue(0)) ||
 !status.?conditions.orValue([]).exists(c, c.type == 'InvalidSpec') && (
   has(spec.workloadRef) && metadata.?annotations[?'rollout.argoproj.io/workload-generation']
     .optMap(g, g != string(status.?workloadObservedGeneration.orValue(''))).orValue(false) ||

@@ -118,13 +118,8 @@ func (r *Runner) findScript(kind schema.GroupKind, beside *lua.Script) (lua.Scri
 		return *r.script, nil
 	}
 	if r.settings != nil {
-		script, found, err := argocdcm.HealthScript(r.settings.Data, kind)
-		if err != nil {
-			return lua.Script{}, fmt.Errorf("%s: %w", r.settings.Name, err)
-		}
-		if found {
-			script.Name = r.settings.Name + "#" + script.Name
-			return script, nil
+		if script, found, err := r.settings.HealthScript(kind); found || err != nil {
+			return script, err
 		}
 	}
 	if beside != nil {

@@ -1,18 +1,23 @@
 package argocdcm
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/lua"
 )
 
 // File is a user's Argo CD settings, read from a file in any of the three forms.
 type File struct {
 	Name string
 	Data map[string]string
+
+	overrides overrides
 
 	// What it takes to write a patch that fits the file.
 	object     *manifest.Object
@@ -39,6 +44,16 @@ func ReadStream(name string, stream io.Reader) (*File, error) {
 	return parse(name, content)
 }
 
+// HealthScript returns the script that Argo CD runs for a kind, named FILE#KEY.
+func (f *File) HealthScript(kind schema.GroupKind) (script lua.Script, found bool, err error) {
+	script, found, err = f.overrides.healthScript(kind)
+	if err != nil {
+		return script, false, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	script.Name = f.Name + "#" + script.Name
+	return script, found, nil
+}
+
 func parse(name string, content []byte) (*File, error) {
 	objects, err := manifest.Parse(name, content, manifest.Options{})
 	if err != nil {
@@ -57,7 +72,8 @@ func parse(name string, content []byte) (*File, error) {
 		return nil, manifest.Errorf(manifest.Position{File: name},
 			"found no ConfigMap named %s, no ArgoCD resource, and no Helm values with configs.cm", Name)
 	}
-	if _, fault := parseOverrides(file.Data); fault != nil {
+	var fault *KeyError
+	if file.overrides, fault = parseOverrides(file.Data); fault != nil {
 		return nil, &manifest.Error{Position: file.locate(fault.Key), Cause: fault}
 	}
 	return file, nil

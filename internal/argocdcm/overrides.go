@@ -137,13 +137,17 @@ func HealthScript(data map[string]string, kind schema.GroupKind) (script lua.Scr
 	if fault != nil {
 		return lua.Script{}, false, fault
 	}
-	names := all.scriptsFor(kind)
+	return all.healthScript(kind)
+}
+
+func (o overrides) healthScript(kind schema.GroupKind) (script lua.Script, found bool, err error) {
+	names := o.scriptsFor(kind)
 	if len(names) == 0 {
 		return lua.Script{}, false, nil
 	}
-	first := all[names[0]]
+	first := o[names[0]]
 	for _, name := range names[1:] {
-		if other := all[name]; other.script != first.script || other.openLibs != first.openLibs {
+		if other := o[name]; other.script != first.script || other.openLibs != first.openLibs {
 			cause := fmt.Errorf("%q and %q both match %s, so Argo CD picks a script at random", names[0], name, overrideName(kind))
 			return lua.Script{}, false, &KeyError{first.scriptKey, cause}
 		}
