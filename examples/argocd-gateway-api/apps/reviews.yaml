@@ -16,3 +16,14 @@ spec:
     automated:
       prune: true
       selfHeal: true
+    syncOptions:
+      # Leaves those objects out of a sync unless Git changed them.
+      - ApplyOutOfSyncOnly=true
+  ignoreDifferences:
+    # Rollout shop/reviews shifts traffic by the weights.
+    - group: gateway.networking.k8s.io
+      kind: HTTPRoute
+      name: reviews
+      namespace: shop
+      jqPathExpressions:
+        - .spec.rules[]?.backendRefs[]? | select(.name | IN("reviews-canary", "reviews-stable")) | .weight

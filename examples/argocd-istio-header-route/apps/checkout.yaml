@@ -16,3 +16,15 @@ spec:
     automated:
       prune: true
       selfHeal: true
+    syncOptions:
+      # Leaves those objects out of a sync unless Git changed them.
+      - ApplyOutOfSyncOnly=true
+  ignoreDifferences:
+    # Rollout shop/checkout shifts traffic by the weights and inserts header or mirror routes.
+    - group: networking.istio.io
+      kind: VirtualService
+      name: checkout
+      namespace: shop
+      jqPathExpressions:
+        - .spec.http[]? | select(.name == "primary") | .route[]? | select(.destination.host | strings | split(".")[0] | IN("checkout-canary", "checkout-stable")) | .weight
+        - .spec.http[]? | select(.name == "staff")
