@@ -157,6 +157,7 @@ require (
 require (
 	github.com/go-logr/logr v1.4.4
 	github.com/truce-gitops/truce v0.0.0
+	golang.org/x/mod v0.41.0
 	k8s.io/apimachinery v0.37.2
 	k8s.io/cli-runtime v0.37.2
 	k8s.io/client-go v0.37.2

@@ -49,6 +49,14 @@ func RenderPage() (string, error) {
 	for _, title := range slices.Sorted(maps.Keys(tables)) {
 		fmt.Fprintf(&text, "\n### %s\n\n%s", title, tables[title])
 	}
+	pins, err := rig.Pins()
+	if err != nil {
+		return "", err
+	}
+	text.WriteString("\n### Versions\n\n| Program | Built from |\n|---|---|\n")
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		fmt.Fprintf(&text, "| %s | `%s` %s |\n", name, pins[name].Path, pins[name].Version)
+	}
 	return head + tableStart + text.String() + "\n" + tableEnd + foot, nil
 }
 

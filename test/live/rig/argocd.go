@@ -86,10 +86,10 @@ func (c *Cluster) StartArgoCD(t testing.TB, options ArgoCDOptions) *ArgoCD {
 func (a *ArgoCD) install(t testing.TB, settings map[string]string) {
 	t.Helper()
 	source := ToolSource(t, a.Name())
-	a.cluster.InstallCRDs(t, slices.Concat(
-		shippedCRDs(t, source, "manifests/crds/application-crd.yaml", "Application"),
-		shippedCRDs(t, source, "manifests/crds/appproject-crd.yaml", "AppProject"),
-	)...)
+	application := shippedCRDs(t, source, "manifests/crds/application-crd.yaml", "Application")[0]
+	loosen(t, application, "operation")
+	loosen(t, application, "status")
+	a.cluster.InstallCRDs(t, application, LooseCRD(t, Application.GroupVersion().WithKind("AppProject"), "appprojects"))
 	objects := Parse(t, `
 apiVersion: v1
 kind: Namespace

@@ -51,7 +51,9 @@ func Tool(t testing.TB, name string) string {
 // ToolVersion returns the version of the module that a tool is built from.
 func ToolVersion(t testing.TB, name string) string {
 	t.Helper()
-	return run(t, toolModule(name), "go", "list", "-find", "-f", "{{.Module.Version}}", "tool")
+	pinned, err := pin(toolModule(name), "")
+	require.NoError(t, err)
+	return pinned.Version
 }
 
 // ToolSource returns the folder of that module, which holds its CRDs and manifests.
