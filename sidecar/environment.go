@@ -13,6 +13,8 @@ import (
 // serverDir is where argocd-cmp-server unpacks repositories, one for each request.
 const serverDir = "_cmp_server"
 
+const repoURL = "ARGOCD_APP_SOURCE_REPO_URL"
+
 // environment holds the variables that Argo CD describes an app with.
 type environment map[string]string
 
@@ -27,6 +29,15 @@ func readEnvironment(variables []string) environment {
 		}
 	}
 	return env
+}
+
+// application names the Application. Argo CD gives its namespace only when
+// that is not its own, which is usually "argocd".
+func (e environment) application() (namespace, name string) {
+	if namespace, name, ok := strings.Cut(e["ARGOCD_APP_NAME"], "_"); ok {
+		return namespace, name
+	}
+	return "argocd", e["ARGOCD_APP_NAME"]
 }
 
 // apiVersions holds both "group/version" and "group/version/Kind".

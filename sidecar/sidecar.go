@@ -43,8 +43,8 @@ type request struct {
 }
 
 // Generate renders the app in dir. The environment, in the form of os.Environ,
-// holds the variables that Argo CD gives a plugin. Generate writes no file and
-// starts no program, and uses the network only for a chart's dependencies.
+// holds the variables that Argo CD gives a plugin. Generate changes no file,
+// and uses the network only for a chart's dependencies.
 //
 // Argo CD prunes whatever a render lacks, so there is no partial result: any
 // fault is an error, and so is an app with no objects.
@@ -61,6 +61,13 @@ func Generate(ctx context.Context, dir string, environment []string) (Output, er
 		return Output{}, err
 	}
 	if err := r.mergeArgoCDSettings(objects); err != nil {
+		return Output{}, err
+	}
+	children, err := r.fillChildren(ctx, objects)
+	if err != nil {
+		return Output{}, err
+	}
+	if err := r.enforce(ctx, objects, children); err != nil {
 		return Output{}, err
 	}
 	text, err := emit.YAML(manifest.Contents(objects))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
@@ -21,9 +20,7 @@ func (r *request) render() ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The name of an app outside Argo CD's own namespace comes as "namespace_name".
-	name := r.env["ARGOCD_APP_NAME"]
-	name = name[strings.Index(name, "_")+1:]
+	_, name := r.env.application()
 	output, err := argosource.RenderIn(
 		&build.Builder{Renderer: r.renderer, KubeVersion: r.env["KUBE_VERSION"], APIVersions: r.env.apiVersions()},
 		r.root,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -34,7 +35,10 @@ and an app with no objects is a failure.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			output, err := sidecar.Generate(cmd.Context(), ".", os.Environ())
-			if err != nil {
+			if findings, ok := errors.AsType[*sidecar.FindingsError](err); ok {
+				fmt.Fprintln(cmd.ErrOrStderr(), findings)
+				return errFindings
+			} else if err != nil {
 				return err
 			}
 			for _, note := range output.Notes {

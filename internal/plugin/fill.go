@@ -37,12 +37,12 @@ func InRepository(child *unstructured.Unstructured, url string) (all, some bool)
 }
 
 // Fill returns a child Application with the rules and sync options that its
-// inventory needs, after those that it has. A parent cannot edit its child's
-// objects, so the patches that those would need are only returned.
-func Fill(child *unstructured.Unstructured, app argocd.App, inventory claim.Inventory, allowFreeze bool) (*unstructured.Unstructured, []plan.Patch, error) {
-	// The guard cannot stand in for rules where nothing stamps the objects.
+// inventory needs, after those that it has, and the plan that they come from. A
+// parent cannot edit its child's objects, so the plan's patches are not applied.
+func Fill(child *unstructured.Unstructured, app argocd.App, inventory claim.Inventory, allowFreeze bool) (*unstructured.Unstructured, plan.Plan, error) {
+	// The guard cannot stand in for rules on an object that lacks its stamp.
 	app.Guard = app.Guard && !slices.ContainsFunc(inventory.Targets, func(target claim.Target) bool {
-		return target.Object != nil && stamp.Inspect(target.Object, target.Fields()) == stamp.Missing
+		return target.Object != nil && slices.Contains([]stamp.State{stamp.Missing, stamp.Stale}, stamp.Inspect(target.Object, target.Fields()))
 	})
 	proposed := app.Plan(inventory, plan.Options{AllowFreeze: allowFreeze})
 	var changes plan.Plan
@@ -63,5 +63,5 @@ func Fill(child *unstructured.Unstructured, app argocd.App, inventory claim.Inve
 		changes.Settings = append(changes.Settings, setting)
 	}
 	filled, err := changes.Apply(child)
-	return filled, proposed.Patches, err
+	return filled, proposed, err
 }

@@ -1,0 +1,4 @@
+resources:
+  - rollout.yaml
+  - services.yaml
+  - virtualservice.yaml
