@@ -120,7 +120,7 @@ func readPart(t *testing.T, name string) files {
 	return part
 }
 
-func readArchive(t *testing.T, name string) *txtar.Archive {
+func readArchive(t testing.TB, name string) *txtar.Archive {
 	t.Helper()
 	archive, err := txtar.ParseFile(filepath.Join(packageDir, "testdata", name+".txtar"))
 	require.NoError(t, err)

@@ -16,15 +16,41 @@ import (
 // app with its own copy of that Rollout is another deployment of it, so its
 // objects do not count. Where several apps apply an object, the nearest do.
 func (s *scope) near(rollout claim.Ref, q query) []*entry {
-	var found []*entry
+	found := slices.DeleteFunc(s.candidates(rollout, q), func(e *entry) bool { return e.scope != s && s.own[e.ref] != nil })
+	if len(found) < 2 {
+		return found
+	}
 	best := map[claim.Ref]int{}
-	for _, e := range s.catalog.inCluster(s, q) {
-		if e.scope == s || s.own[e.ref] == nil && e.scope.own[rollout] == nil {
-			found = append(found, e)
-			best[e.ref] = max(best[e.ref], s.affinity(e.scope))
-		}
+	for _, e := range found {
+		best[e.ref] = max(best[e.ref], s.affinity(e.scope))
 	}
 	return slices.DeleteFunc(found, func(e *entry) bool { return s.affinity(e.scope) < best[e.ref] })
+}
+
+// candidates returns the scope's own answers, and those of the scopes that have no copy of the Rollout.
+func (s *scope) candidates(rollout claim.Ref, q query) []*entry {
+	// sorted holds the answers by scope, and under nil those that any copy may use.
+	type sorted = map[*scope][]*entry
+	sort := func() (sorted, error) {
+		answers := sorted{}
+		for _, e := range s.catalog.inCluster(s, q) {
+			holder := e.scope
+			if holder.own[rollout] == nil {
+				holder = nil
+			}
+			answers[holder] = append(answers[holder], e)
+		}
+		return answers, nil
+	}
+	// Thousands of copies would each go through the answers of all the others.
+	const many = 16
+	var answers sorted
+	if len(s.catalog.anywhere(q)) < many {
+		answers, _ = sort()
+	} else {
+		answers = once(&s.memo, [3]any{s.cluster, rollout, q}, sort)
+	}
+	return slices.Concat(answers[s], answers[nil])
 }
 
 // affinity ranks the apps that apply one object. Environments whose clusters
