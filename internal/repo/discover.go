@@ -59,7 +59,7 @@ func (l *loader) register(r *root) {
 	l.store.add(r.Objects, r, nil)
 	r.nodes = map[string]*node{}
 	for _, object := range r.Objects {
-		if n, isNew := l.adopt(r, nil, definition{object: object, origin: originOf(object)}); isNew {
+		if n, isNew := l.adopt(r, nil, definition{object, originOf(object, r.Inputs)}); isNew {
 			r.tops = append(r.tops, n)
 		}
 	}

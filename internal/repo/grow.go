@@ -72,9 +72,7 @@ func (l *loader) commit(n *node) (added []*node) {
 	definitions := n.generated
 	for _, object := range n.Objects {
 		if !l.shallow && isDefinition(object) {
-			origin := originOf(object)
-			origin.Inputs = n.inputs
-			definitions = append(definitions, definition{object, origin})
+			definitions = append(definitions, definition{object, originOf(object, n.inputs)})
 		}
 	}
 	for _, d := range definitions {

@@ -62,6 +62,7 @@ func Load(paths []string, cfg config.Config, opts Options) (*Repository, error) 
 			opts.Render.Roots = append(slices.Clip(opts.Render.Roots), filepath.Dir(resolved))
 		}
 	}
+	opts.Render.StandIns, opts.Render.Partial = true, true
 	l := newLoader(cfg, opts, dirs)
 	var err error
 	if l.index, err = scan.Paths(paths, cfg, l.builder.Renderer); err != nil {

@@ -29,8 +29,8 @@ type Origin struct {
 	override, patch map[string]any
 }
 
-func originOf(object manifest.Object) Origin {
-	origin := Origin{Position: object.Position, Built: object.Origin != manifest.Written}
+func originOf(object manifest.Object, inputs []string) Origin {
+	origin := Origin{Position: object.Position, Built: object.Origin != manifest.Written, Inputs: inputs}
 	switch {
 	case object.File == manifest.Stdin:
 		origin.GeneratedBy = "whatever wrote standard input"
