@@ -43,7 +43,9 @@ Exit codes: 0 clean, 1 findings (see --fail-on and --strict), 2 bad usage or inp
 			return err
 		}
 		progress := report.NewProgress(cmd.ErrOrStderr())
+		restore := collectLess()
 		repository, err := repo.Load(paths, settings, repo.Options{Stdin: cmd.InOrStdin(), Keep: check.Keep, Progress: progress.Update})
+		restore()
 		progress.Clear()
 		if err != nil {
 			return err

@@ -14,3 +14,13 @@ func init() {
 		debug.SetGCPercent(50)
 	}
 }
+
+// collectLess spaces collections out further until the returned function is
+// called. Building apps makes much garbage and keeps little.
+func collectLess() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(85)
+	return func() { debug.SetGCPercent(before) }
+}

@@ -130,7 +130,12 @@ func (p *plan) runTraced(k *kustomization, origins []origin) ([]manifest.Object,
 		}
 		return finishErr
 	}
-	err := p.run(k.dir(), finish, func(content map[string]any) {
+	labels, err := p.deferLabels(k)
+	if err != nil {
+		return nil, err
+	}
+	err = p.run(k.dir(), finish, func(content map[string]any) {
+		labels.set(content)
 		objects = append(objects, p.shrink(index.trace(asUnstructured(content))))
 	})
 	if finishErr != nil {
