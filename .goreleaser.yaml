@@ -27,6 +27,7 @@ archives:
     files:
       - LICENSE
       - README*
+      - helm-plugin/*
 
 checksum:
   name_template: checksums.txt

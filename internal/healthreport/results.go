@@ -3,6 +3,7 @@ package healthreport
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/truce-gitops/truce/health"
@@ -45,21 +46,22 @@ func Results(w io.Writer, format string, results []health.Result) error {
 
 func writeText(w io.Writer, results []health.Result) error {
 	var out strings.Builder
-	lastSkip := ""
+	var skips []string
 	for _, result := range results {
 		switch {
 		case result.Skipped():
-			// A suite's cases are mostly skipped for one reason: say it once.
-			if skip := oneLine(fmt.Sprintf("SKIP %s: %v", result.File, result.Err)); skip != lastSkip {
-				fmt.Fprintln(&out, skip)
-				lastSkip = skip
-			}
+			skips = append(skips, oneLine(fmt.Sprintf("SKIP %s (%s): %v", result.File, result.Engine, result.Err)))
 		case !result.Passed():
 			fmt.Fprintln(&out, oneLine(fmt.Sprintf("FAIL %s:%d: %s (%s)", result.File, result.Line, result.Input, result.Engine)))
 			for _, line := range difference(result) {
 				fmt.Fprintln(&out, " ", line)
 			}
 		}
+	}
+	// A suite's cases are mostly skipped for one reason: say it once.
+	slices.Sort(skips)
+	for _, skip := range slices.Compact(skips) {
+		fmt.Fprintln(&out, skip)
 	}
 	counts := Count(results)
 	fmt.Fprintf(&out, "%d passed, %d failed, %d skipped\n", counts.Passed, counts.Failed, counts.Skipped)
