@@ -34,8 +34,8 @@ func addInputFlags(cmd *cobra.Command) *input {
 	return in
 }
 
-// read returns the objects under paths. Those of kinds that keep refuses hold
-// only their names; a nil keep takes all whole.
+// read returns the objects under paths. A nil keep takes all of them whole.
+// Otherwise it returns what the Rollouts among them need: see unpackRelevant.
 func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, keep func(group, kind string) bool) ([]manifest.Object, error) {
 	if file, ok := cmd.InOrStdin().(*os.File); ok && slices.Contains(paths, "-") && term.IsTerminal(int(file.Fd())) {
 		return nil, errors.New(`"-" reads manifests from a pipe, but standard input is a terminal`)
@@ -50,7 +50,12 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 		// Whoever needs every object whole will print them to be applied.
 		StandIns: keep != nil,
 	})
-	objects, err := renderer.Paths(paths, render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn})
+	options := render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn}
+	if keep != nil {
+		options.Pack = func(group, kind string) bool { return !keep(group, kind) || readOnlyByName(group, kind) }
+	}
+	objects, err := renderer.Paths(paths, options)
+	objects = unpackRelevant(objects, cmd.Flags().Changed("app"))
 	if _, ok := errors.AsType[*render.RemoteError](err); ok {
 		return nil, fmt.Errorf("%w\nMap it to a local folder in .truce.yaml, or pipe the rendered manifests to '%s -'", err, cmd.CommandPath())
 	}

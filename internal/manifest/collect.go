@@ -29,7 +29,7 @@ func (c *collector) add(value any, at Position, from source) error {
 	if err := checkMetadata(object); err != nil {
 		return err
 	}
-	c.objects = append(c.objects, c.Shrink(object))
+	c.objects = append(c.objects, c.reduce(object))
 	return nil
 }
 

@@ -20,11 +20,12 @@ var everydayYAML = []string{
 	"a: [1, two, {b: c, 'd': \"e\"}, [], {}]\nurl: http://web:80/#top\n",
 	"a: 'it''s'\nb: \"tab\\t\\\"quoted\\\"\\n\"\n\"c d\": 100m\n1: on\nn: 0x1F\n1.50: 1.0\nf: -1e3\n",
 	"script: |\n  echo a\n\n    # kept\n  b: c\n\n# dropped\nnext: |-\n  - no line end\n",
+	"summary: >-\n  folded\n  text\n",
 	"args:\n- |\n  one\n- --flag=été\n- -1\n- ~\nwhen: 2024-01-02",
 }
 
 var otherYAML = []string{
-	"a: &x {b: 1}\nc:\n  <<: *x\n", "a: >-\n  folded\n  text\n", "a: plain\n  goes on\n", "a:\tb\n", "a: !!str 1\n", "a: .inf\n",
+	"a: &x {b: 1}\nc:\n  <<: *x\n", "a: >\n  two\n\n  paragraphs\n", "a: plain\n  goes on\n", "a:\tb\n", "a: !!str 1\n", "a: .inf\n",
 	`{"apiVersion": "v1", "kind": "List", "items": [{"kind": "A", "apiVersion": "b"}]}`,
 	"%YAML 1.1\n---\na: b\n...\n---\nc: d\n", "\xFF\xFEa\x00:\x00 \x00b\x00",
 }
@@ -45,9 +46,32 @@ func agreesWithLibrary(t *testing.T, text string) (read bool) {
 	if fields == nil {
 		require.Empty(t, want, "%q", text)
 	} else if ok {
-		require.Equal(t, want, []rootValue{{fields, 1 + strings.Count(text[:start], "\n")}}, "%q", text)
+		require.Equal(t, want, []rootValue{{fields, 1 + strings.Count(text[:start], "\n"), false}}, "%q", text)
+		byNodes := Object{Position: Position{"f", want[0].line}, source: &source{tree: &tree{text: text, start: doc.start}}}
+		forEachPath(fields, nil, func(path []any) {
+			if lines, ok := locateQuickly(text, path); ok {
+				require.Equal(t, byNodes.Locate(path...).Line, 1+lines, "%q at %v", text, path)
+			}
+		})
 	}
 	return ok
+}
+
+// forEachPath visits the path of each value, and paths that lead one step past it.
+func forEachPath(value any, path []any, visit func([]any)) {
+	visit(path)
+	visit(append(path, "absent"))
+	visit(append(path, 99))
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			forEachPath(child, append(path, key), visit)
+		}
+	case []any:
+		for i, item := range value {
+			forEachPath(item, append(path, i), visit)
+		}
+	}
 }
 
 func TestQuickParserReadsEverydayYAML(t *testing.T) {
@@ -61,12 +85,12 @@ func scramble(random *rand.Rand) string {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	word := func() string {
 		return pick("a", "b", "b c", "on", "1", "0o7", "1_0", "1.5", ".5", "-.inf", "~", "-x", "x:y", "x#y", "x, y", "x?", "é", "<<", "=",
-			`"q"`, `"\n"`, `'it''s'`, `''`, "[]", "[a, b ]", "[a:b, -, x:]", "{a: b,}", "{a: [1], b: }", "{a:b}", "|", "|-", "- z", "--- a", "...", "")
+			`"q"`, `"\n"`, `'it''s'`, `''`, "[]", "[a, b ]", "[a:b, -, x:]", "{a: b,}", "{a: [1], b: }", "{a:b}", "|", "|-", ">", ">-", "- z", "--- a", "...", "")
 	}
 	text := pick("", "---\n", "apiVersion: v1\nkind: A\n")
 	for range 1 + random.IntN(5) {
 		text += pick("", "", "", " ", "  ", "  ", "    ") + pick("", "", "", "- ", "-", "- - ", "# ")
-		text += pick(word()+": "+word(), "k: "+word(), "k:", "k:", "k: |", word(), "") + pick("", "", "", "", " ", " # c", "#") + "\n"
+		text += pick(word()+": "+word(), "k: "+word(), "k:", "k:", "k: |", "k: >", word(), "") + pick("", "", "", "", " ", " # c", "#") + "\n"
 	}
 	return strings.TrimSuffix(text, pick("", "\n"))
 }

@@ -51,6 +51,9 @@ type Object struct {
 	// SourceName is the name at Position, before a build changed it. It is
 	// empty unless the object was derived from another.
 	SourceName string
+	// Packed stands in for the content of an object that Options.Pack selected,
+	// until Unpack.
+	Packed *Header
 
 	source *source
 }

@@ -16,6 +16,9 @@ type Options struct {
 	// objects shrink to apiVersion, kind, name, namespace, and the labels and
 	// annotations of Argo, Flux, Helm and truce. It is called concurrently.
 	Keep func(group, kind string) bool
+	// Pack selects kinds of which few objects will be needed. They may come
+	// back with only Object.Packed set, at a fraction of the memory.
+	Pack func(group, kind string) bool
 	// Strict makes a document that is not a Kubernetes object an error.
 	// Otherwise it is passed over, as values files and CI configuration are.
 	Strict bool
@@ -44,7 +47,7 @@ func (d document) objects(opts Options) ([]Object, error) {
 	c := collector{Options: opts}
 	from := source{tree: &tree{text: text, start: d.start}}
 	for i, root := range roots {
-		from.root = i
+		from.root, from.quick = i, root.quick
 		if err := c.add(root.value, Position{d.start.File, root.line}, from); err != nil {
 			return nil, err
 		}
@@ -81,15 +84,17 @@ func (d document) copyText() string {
 type rootValue struct {
 	value any
 	line  int
+	// quick is set if the quick parser read it.
+	quick bool
 }
 
 func (d document) values(text string, opts Options) ([]rootValue, error) {
-	fields, start, ok := parseQuickly(text, opts.keeps)
+	fields, start, ok := parseQuickly(text, opts.builds)
 	switch {
 	case ok && fields == nil:
 		return nil, nil
 	case ok:
-		return []rootValue{{fields, d.start.Line + strings.Count(text[:start], "\n")}}, nil
+		return []rootValue{{fields, d.start.Line + strings.Count(text[:start], "\n"), true}}, nil
 	}
 	return d.libraryValues()
 }

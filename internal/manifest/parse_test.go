@@ -158,6 +158,24 @@ data: {token: aHVudGVyMg==}
 	assert.Equal(t, map[string]any{"a": "b"}, objects[0].Object["spec"], "the last kind counts")
 }
 
+func TestPackedObjectsUnpackToWhatTheyWere(t *testing.T) {
+	const more = "---\n{apiVersion: v1, kind: Secret, metadata: {name: token}, data: {a: b}}\n---\nkind: List\nitems:\n- {apiVersion: v1, kind: Service, spec: {}}"
+	opts := manifest.Options{Keep: func(_, kind string) bool { return kind == "Service" }}
+	want, err := manifest.Parse("f", []byte(services+more), opts)
+	require.NoError(t, err)
+	opts.Pack = func(_, _ string) bool { return true }
+	packed, err := manifest.Parse("f", []byte(services+more), opts)
+	require.NoError(t, err)
+
+	assert.Equal(t, &manifest.Header{APIVersion: "v1", Kind: "Service", Name: "stable"}, packed[0].Packed)
+	assert.NotContains(t, packed[0].Unpack(false).Object, "spec")
+	require.Len(t, packed, len(want))
+	for i, object := range packed {
+		assert.Equal(t, want[i].Object, object.Unpack(true).Object)
+		assert.Equal(t, want[i].Locate("spec"), object.Unpack(true).Locate("spec"))
+	}
+}
+
 func TestOtherDocumentsAreAnErrorOnlyWhenStrict(t *testing.T) {
 	for _, text := range []string{
 		"replicas: 3\nkind: Rollout\n", "on: push\njobs: !reference [a]\n", "- op: add\n", "$ANSIBLE_VAULT;1.1;AES256\n6162\n",

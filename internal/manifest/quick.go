@@ -7,7 +7,7 @@ import (
 
 // quickParser reads the plain block YAML in which nearly all manifests are
 // written, about ten times as fast as the YAML library. It never decides that
-// input is wrong: at anything else (anchors, tags, tabs, folded or broken lines)
+// input is wrong: at anything else (anchors, tags, tabs, values that wrap)
 // it gives up, and the library reads the document. FuzzQuick holds the two equal.
 type quickParser struct {
 	text string
@@ -21,12 +21,21 @@ type quickParser struct {
 }
 
 // parseQuickly returns a document that is a mapping, or nil for an empty one,
-// and the offset at which it starts. Of an object that keeps refuses, it builds
+// and the offset at which it starts. Of an object that builds refuses, it builds
 // only the metadata.
-func parseQuickly(text string, keeps func(apiVersion, kind string) bool) (fields map[string]any, start int, ok bool) {
+func parseQuickly(text string, builds func(apiVersion, kind string) bool) (fields map[string]any, start int, ok bool) {
 	if !isPlainText(text) {
 		return nil, 0, false
 	}
+	p := newQuickParser(text)
+	if start = p.at; p.indent >= 0 {
+		fields = p.root(builds)
+	}
+	return fields, start, !p.gaveUp && p.indent < 0
+}
+
+// newQuickParser returns a parser at the first token of a document.
+func newQuickParser(text string) quickParser {
 	p := quickParser{text: text}
 	if strings.HasPrefix(text, "---") && isMarker(text) {
 		p.at = len("---")
@@ -34,10 +43,7 @@ func parseQuickly(text string, keeps func(apiVersion, kind string) bool) (fields
 	} else {
 		p.findToken()
 	}
-	if start = p.at; p.indent >= 0 {
-		fields = p.root(keeps)
-	}
-	return fields, start, !p.gaveUp && p.indent < 0
+	return p
 }
 
 // isPlainText reports whether text has only printable characters and line feeds.
@@ -127,7 +133,7 @@ func (p *quickParser) enter() {
 
 func (p *quickParser) leave() { p.depth-- }
 
-func (p *quickParser) root(keeps func(apiVersion, kind string) bool) map[string]any {
+func (p *quickParser) root(builds func(apiVersion, kind string) bool) map[string]any {
 	fields := map[string]any{}
 	skim := false
 	for indent := p.indent; p.indent == indent; {
@@ -143,7 +149,7 @@ func (p *quickParser) root(keeps func(apiVersion, kind string) bool) map[string]
 		if isType {
 			apiVersion, _ := fields["apiVersion"].(string)
 			kind, _ := fields["kind"].(string)
-			skim = apiVersion != "" && kind != "" && !strings.HasSuffix(kind, "List") && !keeps(apiVersion, kind)
+			skim = apiVersion != "" && kind != "" && !strings.HasSuffix(kind, "List") && !builds(apiVersion, kind)
 		}
 	}
 	return fields
@@ -203,21 +209,25 @@ func (p *quickParser) sequence() any {
 	var items []any
 	for p.indent == indent && p.atDash() {
 		p.at++
-		if p.atLineEnd() {
-			p.endLine()
-		} else {
-			p.indent = p.at - p.lineStart
-		}
-		var item any
-		if p.indent > indent {
-			item = p.block(indent)
-		}
-		if !p.skimming {
+		if item := p.item(indent); !p.skimming {
 			items = append(items, item)
 		}
 	}
 	p.closeBlock(indent)
 	return items
+}
+
+// item reads what follows a dash.
+func (p *quickParser) item(indent int) any {
+	if p.atLineEnd() {
+		p.endLine()
+	} else {
+		p.indent = p.at - p.lineStart
+	}
+	if p.indent > indent {
+		return p.block(indent)
+	}
+	return nil
 }
 
 // closeBlock gives up at a line that is indented further than the block
@@ -230,8 +240,8 @@ func (p *quickParser) closeBlock(indent int) {
 
 // inline reads a scalar or flow collection, and the rest of its line.
 func (p *quickParser) inline(parent int) any {
-	if p.peek(0) == '|' {
-		return p.literal(parent)
+	if p.peek(0) == '|' || p.peek(0) == '>' {
+		return p.blockScalar(parent)
 	}
 	value := p.flowValue(false)
 	p.endLine()

@@ -151,9 +151,10 @@ func (p *quickParser) quoted() (text string, ok bool) {
 	}
 }
 
-// literal reads a block scalar that starts with "|" or "|-" and a line of text.
-func (p *quickParser) literal(parent int) any {
-	strip := p.peek(1) == '-'
+// blockScalar reads a scalar that starts with "|" or ">", perhaps "-", and a
+// line of text. Folded text must be a single paragraph.
+func (p *quickParser) blockScalar(parent int) any {
+	fold, strip := p.peek(0) == '>', p.peek(1) == '-'
 	if p.at++; strip {
 		p.at++
 	}
@@ -180,8 +181,15 @@ func (p *quickParser) literal(parent int) any {
 	}
 	p.findToken()
 	trimmed := strings.TrimRight(text.String(), "\n")
-	if strip || len(trimmed) == text.Len() {
-		return trimmed
+	endsLine := len(trimmed) < text.Len()
+	if fold {
+		if strings.Contains(trimmed, "\n\n") || strings.Contains(trimmed, "\n ") {
+			p.giveUp()
+		}
+		trimmed = strings.ReplaceAll(trimmed, "\n", " ")
 	}
-	return text.String()[:len(trimmed)+1]
+	if endsLine && !strip {
+		return trimmed + "\n"
+	}
+	return trimmed
 }

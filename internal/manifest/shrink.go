@@ -9,38 +9,101 @@ import (
 // keptDomains are the label and annotation domains that a shrunk object keeps.
 var keptDomains = []string{"argoproj.io", "fluxcd.io", "helm.sh", "truce.gitops"}
 
-// Shrink returns object unchanged if Keep selects its kind, and otherwise a
-// small copy that holds on to none of its memory.
+// Header is all that is left of a shrunk object. It holds on to none of the
+// object's memory.
+type Header struct {
+	APIVersion, Kind              string
+	Namespace, Name, GenerateName string
+	// Labels and Annotations are only those of Argo, Flux, Helm and truce.
+	Labels, Annotations map[string]any
+}
+
+func headerOf(fields map[string]any) *Header {
+	text := func(fields map[string]any, key string) string {
+		value, _ := fields[key].(string)
+		return strings.Clone(value)
+	}
+	metadata, _ := fields["metadata"].(map[string]any)
+	return &Header{
+		APIVersion: text(fields, "apiVersion"), Kind: text(fields, "kind"),
+		Namespace: text(metadata, "namespace"), Name: text(metadata, "name"), GenerateName: text(metadata, "generateName"),
+		Labels: keptEntries(metadata["labels"]), Annotations: keptEntries(metadata["annotations"]),
+	}
+}
+
+// Group returns the API group, which is empty for the core one.
+func (h *Header) Group() string { return groupOf(h.APIVersion) }
+
+func (h *Header) content() *unstructured.Unstructured {
+	metadata := map[string]any{}
+	for key, text := range map[string]string{"namespace": h.Namespace, "name": h.Name, "generateName": h.GenerateName} {
+		if text != "" {
+			metadata[key] = text
+		}
+	}
+	for key, entries := range map[string]map[string]any{"labels": h.Labels, "annotations": h.Annotations} {
+		if entries != nil {
+			metadata[key] = entries
+		}
+	}
+	return &unstructured.Unstructured{Object: map[string]any{"apiVersion": h.APIVersion, "kind": h.Kind, "metadata": metadata}}
+}
+
+// Shrink returns object unchanged if Keep selects its kind, and otherwise with
+// only its Header for content.
 func (o Options) Shrink(object Object) Object {
-	apiVersion, kind := object.GetAPIVersion(), object.GetKind()
-	if o.keeps(apiVersion, kind) {
-		return object
+	if !o.keeps(object.GetAPIVersion(), object.GetKind()) {
+		object.Unstructured, object.source = headerOf(object.Object).content(), nil
 	}
-	metadata, _ := object.Object["metadata"].(map[string]any)
-	small := map[string]any{}
-	for _, key := range []string{"name", "generateName", "namespace"} {
-		if text, ok := metadata[key].(string); ok {
-			small[key] = strings.Clone(text)
-		}
-	}
-	for _, key := range []string{"labels", "annotations"} {
-		if kept := keptEntries(metadata[key]); kept != nil {
-			small[key] = kept
-		}
-	}
-	object.source = nil
-	object.Unstructured = &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": strings.Clone(apiVersion), "kind": strings.Clone(kind), "metadata": small,
-	}}
 	return object
 }
 
+func groupOf(apiVersion string) string {
+	return apiVersion[:max(0, strings.IndexByte(apiVersion, '/'))]
+}
+
 func (o Options) keeps(apiVersion, kind string) bool {
-	group, _, hasGroup := strings.Cut(apiVersion, "/")
-	if !hasGroup {
-		group = ""
+	return o.Keep == nil || o.Keep(groupOf(apiVersion), kind)
+}
+
+func (o Options) packs(apiVersion, kind string) bool {
+	return o.Pack != nil && o.Pack(groupOf(apiVersion), kind)
+}
+
+// builds reports whether the parser must build more of an object than its metadata.
+func (o Options) builds(apiVersion, kind string) bool {
+	return o.keeps(apiVersion, kind) && !o.packs(apiVersion, kind)
+}
+
+// reduce returns as little of a parsed object as the options allow.
+func (o Options) reduce(object Object) Object {
+	apiVersion, kind := object.GetAPIVersion(), object.GetKind()
+	// The item of a List is built already, and could only be parsed again with all the others.
+	if !o.packs(apiVersion, kind) || len(object.source.path) > 0 {
+		return o.Shrink(object)
 	}
-	return o.Keep == nil || o.Keep(group, kind)
+	if !o.keeps(apiVersion, kind) {
+		object.source = nil
+	}
+	object.Unstructured, object.Packed = nil, headerOf(object.Object)
+	return object
+}
+
+// Unpack returns a packed object with its content: whole if that is asked for
+// and Keep selected it, and otherwise shrunk.
+func (o Object) Unpack(whole bool) Object {
+	header := o.Packed
+	if header == nil {
+		return o
+	}
+	o.Packed = nil
+	if whole && o.source != nil {
+		roots, _ := o.source.tree.document().values(o.source.tree.text, Options{}) // It was parsed before.
+		o.Unstructured = &unstructured.Unstructured{Object: roots[o.source.root].value.(map[string]any)}
+	} else {
+		o.Unstructured, o.source = header.content(), nil
+	}
+	return o
 }
 
 func keptEntries(value any) (kept map[string]any) {

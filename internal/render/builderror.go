@@ -29,10 +29,11 @@ var quotations = []struct {
 }{
 	{regexp.MustCompile("(?s)trouble configuring builtin \\w+ with config: `\n.*\n`: "), ""},
 	{regexp.MustCompile(`(?s)\[patch: ".*"\]`), "the inline patch"},
+	{regexp.MustCompile(`(?s)line \[[\d ]*\] has invalid utf8.*`), "a line is not valid UTF-8"},
 	{regexp.MustCompile(`(?s)literal sources \[.*`), "a literal is not of the form key=value"},
 	{regexp.MustCompile(`(?s)(?: in)?\s*\n.*`), ""},
 	{regexp.MustCompile(`map\[string\]interface \{\}\{.*\}`), "an object"},
-	{regexp.MustCompile(`(invalid utf8 bytes|out of bounds for value|in object|decoding) .*`), "$1"},
+	{regexp.MustCompile(`(out of bounds for value|in object|decoding) .*`), "$1"},
 }
 
 // buildError turns an error of Kustomize, which names no line and retells the

@@ -36,7 +36,7 @@ func TestKustomizeErrorsGiveLineAndCauseButNoSecret(t *testing.T) {
 		{"patches:\n- path: secret.yaml\n  patch: 'password: letmein'", "", at + "4: patch and path can't be set at the same time"},
 		{"patches:\n- target: {kind: Secret}\n  patch: '- {op: replace, path: /a/b, value: letmein}'", "", at + "4: replace operation does not apply"},
 		{"secretGenerator:\n- {name: a, literals: [b=c]}\n- {name: b, literals: [user=letmein, hunter2]}", "", at + "5: loading KV pairs: a literal is not of the form key=value"},
-		{"secretGenerator:\n- {name: a, envs: [a.env]}", "-- base/a.env --\nkey=letmein\xFF", at + "4: loading KV pairs: env source files: [a.env]: line"},
+		{"secretGenerator:\n- {name: a, envs: [a.env]}", "-- base/a.env --\nkey=letmein\xFF", at + "4: loading KV pairs: env source files: [a.env]: a line is not valid UTF-8"},
 		{"replacements:\n- source: {kind: Secret, fieldPath: stringData.password, options: {delimiter: x, index: 5}}\n  targets: [{select: {kind: Secret}}]", "", at + "4: options.index 5 is out of bounds for value"},
 		{"components: [part]", "-- base/part/kustomization.yaml --\nkind: Component\nreplicas:\n- {name: web, count: 1}", "base/part/kustomization.yaml:3: resource with name web does not match"},
 		{"generators: [sops.yaml]", "-- base/sops.yaml --\napiVersion: viaduct.ai/v1\nkind: ksops\nmetadata: {name: a}", at + "3: the plugin ksops needs a program, and truce runs none"},

@@ -21,6 +21,8 @@ type PathOptions struct {
 	Stdin io.Reader
 	// Helm applies to every chart. Its versions also apply to helmCharts.
 	Helm HelmOptions
+	// Pack applies to plain files, as in manifest.Options.
+	Pack func(group, kind string) bool
 	// Warn is told of each file or folder that was passed over although it
 	// may hold manifests. It may be nil.
 	Warn func(error)
@@ -63,7 +65,7 @@ func (r pathReader) first(path string) bool {
 }
 
 func (r pathReader) read(path string) ([]manifest.Object, error) {
-	parse := manifest.Options{Keep: r.opts.Keep}
+	parse := manifest.Options{Keep: r.opts.Keep, Pack: r.Pack}
 	if path == "-" {
 		if !r.first(path) {
 			return nil, nil
@@ -134,7 +136,7 @@ func (r pathReader) readTree(dir string) ([]manifest.Object, error) {
 	}
 	objects, used := r.renderNested(files)
 	files = slices.DeleteFunc(files, func(file string) bool { return isMarker(file) || r.covers(used, file) || !r.first(file) })
-	for _, file := range manifest.ReadFiles(files, manifest.Options{Keep: r.opts.Keep}) {
+	for _, file := range manifest.ReadFiles(files, manifest.Options{Keep: r.opts.Keep, Pack: r.Pack}) {
 		if errors.Is(file.Err, manifest.ErrNotManifest) {
 			r.Warn(fmt.Errorf("skipped %w", file.Err))
 		} else if file.Err != nil {
