@@ -2,6 +2,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	admission "k8s.io/api/admissionregistration/v1"
@@ -11,8 +12,6 @@ import (
 
 // carryPolicy carries the claimed fields of one kind over from the live object.
 //
-// Its variables give lists of edits, because they cannot hold a JSONPatch. An
-// edit has a path, and a value unless it removes. An empty one does nothing.
 // Values come only from the same place in the live object, so the result
 // always decodes: if it did not, the write would fail whatever the policy says.
 func carryPolicy(shapes []*claim.Shape, options Options) (policy, error) {
@@ -22,15 +21,15 @@ func carryPolicy(shapes []*claim.Shape, options Options) (policy, error) {
 		return policy{}, fmt.Errorf("the guard cannot keep a field of %s: %w", kind.Name, err)
 	}
 	r := newReader(options)
-	var edits []string
+	patch := &patch{}
 	for _, shape := range layout.values {
-		edits = append(edits, r.carryValue(shape))
+		patch.edits = append(patch.edits, r.carryValue(shape))
 	}
 	if len(layout.shares) > 0 {
-		edits = append(edits, r.carryShares(layout.shares))
+		patch.edits = append(patch.edits, r.carryShares(layout.shares))
 	}
 	for _, list := range layout.lists {
-		edits = append(edits, r.carryList(list)...)
+		r.carryList(list, patch)
 	}
 	return policy{
 		name:  strings.TrimSuffix(kind.Resource+"."+kind.Groups[0], "."),
@@ -40,11 +39,34 @@ request.?options.?fieldManager.orValue('') in $managers &&
 object.metadata.?labels[?$label].orValue('') == $on &&
 object.metadata.?annotations[?$annotation].hasValue()`, stampPaths.and(with{"managers": quoteLines(distinct(options.FieldManagers))}))}},
 		variables: r.variables,
-		patch: fill(`
+		patch:     patch.String(),
+	}, nil
+}
+
+// patch holds the parts of a JSON patch, in the order in which they are made.
+//
+// A variable cannot hold a JSONPatch, so it gives a list of edits instead. An
+// edit has a path, and a value unless it removes. An empty one does nothing.
+type patch struct {
+	edits []string
+	// copies are expressions that give JSONPatches which repeat earlier edits.
+	copies []string
+	// moves are edits that shift the items of a list.
+	moves []string
+}
+
+func (p *patch) String() string {
+	return strings.Join(slices.Concat(jsonPatches(p.edits), p.copies, jsonPatches(p.moves)), " +\n")
+}
+
+func jsonPatches(edits []string) []string {
+	if len(edits) == 0 {
+		return nil
+	}
+	return []string{fill(`
 (
   $edits
 ).map(edit, has(edit.path), has(edit.value)
   ? JSONPatch{op: 'add', path: edit.path, value: edit.value}
-  : JSONPatch{op: 'remove', path: edit.path})`, with{"edits": strings.Join(edits, " +\n")}),
-	}, nil
+  : JSONPatch{op: 'remove', path: edit.path})`, with{"edits": strings.Join(edits, " +\n")})}
 }

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/internal/syntax"
@@ -75,73 +73,4 @@ func unescape(text string) string {
 		plain += ".replace(" + quote(escape.Code) + ", " + quote(escape.Text) + ")"
 	}
 	return "!" + text + ".contains('%') ? " + text + " : " + plain
-}
-
-// selector holds claims against the items of one of the lists on their path.
-type selector struct {
-	traits []claim.Trait
-	// depth counts the lists before this one.
-	depth int
-}
-
-// picking returns those of claims that pick item.
-func (s selector) picking(claims, item string) string {
-	return fill(`
-[$shown].map(shown, $claims.filter(claim,
-  $meets))[0]`, with{"shown": s.shown(item), "claims": claims, "meets": s.meets()})
-}
-
-// picks tests whether any of claims picks item.
-func (s selector) picks(claims, item string) string {
-	return fill(`
-[$shown].exists(shown, $claims.exists(claim,
-  $meets))`, with{"shown": s.shown(item), "claims": claims, "meets": s.meets()})
-}
-
-// meets tests the variable claim against the variable shown.
-func (s selector) meets() string {
-	var sets []string
-	for _, trait := range s.traits {
-		if trait.Compare == claim.SameSet {
-			sets = append(sets, trait.Name)
-		}
-	}
-	listed := "sets.intersects(shown[c.trait], c.values)"
-	if len(sets) > 0 {
-		listed = "c.trait in [" + strings.Join(quoteAll(sets), ", ") + "] ? sets.equivalent(shown[c.trait], c.values) : " + listed
-	}
-	return fill(`
-claim[$depth].all(c, c.trait in shown && (has(c.pattern) ? shown[c.trait].exists(text, text.matches(c.pattern))
-  : $listed))`, with{"depth": strconv.Itoa(s.depth), "listed": listed})
-}
-
-// shown returns the map from each trait to the texts that item shows for it.
-func (s selector) shown(item string) string {
-	entries := make([]string, len(s.traits))
-	for i, trait := range s.traits {
-		entries[i] = quote(trait.Name) + ": " + traitValues(trait, item, trait.Path, 0)
-	}
-	return "{" + strings.Join(entries, ",\n  ") + "}"
-}
-
-// traitValues is claim.Trait.Values for the rest of a trait's path, unsorted.
-func traitValues(trait claim.Trait, from string, path []string, depth int) string {
-	each := slices.Index(path, claim.Each)
-	if each < 0 {
-		return "[?" + optional(from, keysOf(path...)) + "].map(value, " + compared(trait, "string(value)") + ")"
-	}
-	item := "each" + strconv.Itoa(depth)
-	return listAt(from, keysOf(path[:each]...)) + ".map(" + item + ", " + traitValues(trait, item, path[each+1:], depth+1) +
-		`.join('\n')).join('\n').split('\n').filter(text, text != '')`
-}
-
-func compared(trait claim.Trait, text string) string {
-	switch trait.Compare {
-	case claim.FirstLabel:
-		return text + ".split('.', 2)[0]"
-	case claim.FoldCase:
-		return text + ".lowerAscii()"
-	default:
-		return text
-	}
 }

@@ -113,3 +113,6 @@ spec:
 	}
 	return Parse(t, text)[0]
 }
+
+// Largest are the sizes that docs/guard.md promises to stay within CEL's cost limit.
+var Largest = []Size{{Routes: 1000, Claimed: 10, Rollouts: 1}, {Routes: 300, Claimed: 300, Rollouts: 1}, {Routes: 50, Claimed: 50, Rollouts: 50}}
