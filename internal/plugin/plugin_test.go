@@ -22,8 +22,8 @@ func TestStampIsStableAndSparesItsInput(t *testing.T) {
 		once := Stamp(target, false)
 		assert.Equal(t, before, target.Object)
 		assert.Equal(t, stamp.Current, stamp.Inspect(once, target.Fields()), target.Ref)
-		isService := target.Ref.Group == "" && target.Ref.Kind == "Service"
-		assert.Equal(t, isService, once.GetAnnotations()[syncOptions] == "ServerSideApply=false", target.Ref)
+		hasSelector := target.Ref.Kind == "Service" || target.Ref.Kind == "VirtualNode"
+		assert.Equal(t, hasSelector, once.GetAnnotations()[syncOptions] == "ServerSideApply=false", target.Ref)
 
 		target.Object = once
 		assert.Equal(t, once, Stamp(target, false))
