@@ -34,7 +34,7 @@ type rule struct {
 
 // rules is in the order of the reference pages.
 var rules = []rule{
-	canaryReverted, editDropped, canaryResetOnEdit, outOfSync, selectorFrozen, parentFrozen,
+	canaryReverted, editDropped, canaryResetOnEdit, outOfSync, selectorFrozen, parentFrozen, orderSensitive,
 	ruleInvalid, ruleTooWide, ruleUnused,
 	healthUnreadable, healthUnchecked, healthTimeout, healthWrong,
 	waveDeadlock, gateSkipped, pauseBlocksSync,

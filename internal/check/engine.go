@@ -107,13 +107,18 @@ func (s *scope) judgeArgoCD() ([]finding.Finding, error) {
 		}
 	}
 	s.app.ArgoCD = &app
-	switch {
-	case s.app.Sidecar != nil:
-		return s.judgeWithPlugin(), nil
-	case FilledByParent(s.app.App):
-		return s.judgeFilled()
+	if s.app.Sidecar != nil {
+		s.stampAsPlugin()
 	}
-	return app.Judge(s.app.Inventory), nil
+	judged, err := s.withParentsRules(app)
+	if err != nil {
+		return nil, err
+	}
+	findings := judged.Judge(s.app.Inventory)
+	if s.app.Sidecar != nil {
+		s.explainPlugin(judged, findings)
+	}
+	return findings, nil
 }
 
 func optsOutOfServerSideDiff(app *repo.App) bool {

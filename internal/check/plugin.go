@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,9 +11,11 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/argocdcm"
+	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/plugin"
 	"github.com/truce-gitops/truce/internal/repo"
 	"github.com/truce-gitops/truce/internal/tree"
+	"github.com/truce-gitops/truce/lua"
 )
 
 // stampSettings are what argocd-cm holds once the plugin is installed as its guide says.
@@ -29,9 +32,8 @@ func parameter(sidecar *repo.Sidecar, name string, fallback bool) bool {
 	return fallback
 }
 
-// judgeWithPlugin judges the objects as truce's plugin emits them. Their stamps
-// only hide the diff, and a plugin cannot see whether a sync option holds the fields.
-func (s *scope) judgeWithPlugin() []finding.Finding {
+// stampAsPlugin turns the claimed objects into those that truce's plugin emits.
+func (s *scope) stampAsPlugin() {
 	app, targets := s.app.ArgoCD, s.app.Inventory.Targets
 	guard := parameter(s.app.Sidecar, "guard", s.settings.Guard)
 	app.Guard = app.Guard || guard
@@ -42,14 +44,16 @@ func (s *scope) judgeWithPlugin() []finding.Finding {
 			targets[i].Object = plugin.Stamp(target, guard)
 		}
 	}
-	installed := *app
-	installed.Settings = stampSettings()
 	if s.platform.ArgoCD == nil {
-		*app = installed
+		app.Settings = stampSettings()
 	}
+}
 
-	findings := app.Judge(s.app.Inventory)
-	ifInstalled := sync.OnceValue(func() []finding.Finding { return installed.Judge(s.app.Inventory) })
+// explainPlugin adds the plugin's preconditions to the findings that break them.
+// Its stamps only hide the diff, and it cannot see whether a sync option holds the fields.
+func (s *scope) explainPlugin(app argocd.App, findings []finding.Finding) {
+	app.Settings = stampSettings()
+	ifInstalled := sync.OnceValue(func() []finding.Finding { return app.Judge(s.app.Inventory) })
 	for i := range findings {
 		f := &findings[i]
 		same := func(other finding.Finding) bool { return other.ID == f.ID && other.Object == f.Object }
@@ -64,7 +68,6 @@ func (s *scope) judgeWithPlugin() []finding.Finding {
 				argocd.ApplyOutOfSyncOnly + " and no " + argocd.RespectIgnoreDifferences + "."
 		}
 	}
-	return findings
 }
 
 func stampKey(ref claim.Ref) string {
@@ -82,16 +85,53 @@ func FilledByParent(app *repo.App) bool {
 	})
 }
 
-func (s *scope) judgeFilled() ([]finding.Finding, error) {
-	app := *s.app.ArgoCD
+// withParentsRules returns the app as it reaches Argo CD.
+func (s *scope) withParentsRules(app argocd.App) (argocd.App, error) {
+	if !FilledByParent(s.app.App) {
+		return app, nil
+	}
 	object, _, err := plugin.Fill(s.app.Object.Unstructured, app, s.app.Inventory, s.settings.AllowFreeze)
 	if err != nil {
-		return nil, err
+		return app, err
 	}
 	filled, err := argocd.ParseApp(object)
-	if err != nil {
-		return nil, err
-	}
 	app.Rules, app.SyncOptions = filled.Rules, filled.SyncOptions
-	return app.Judge(s.app.Inventory), nil
+	return app, err
+}
+
+// withMergedSettings returns platform with what the plugin adds to argocd-cm as it renders that.
+func (c *checker) withMergedSettings(platform *repo.Platform) *repo.Platform {
+	settings := platform.ArgoCD
+	if settings == nil {
+		return platform
+	}
+	copied := *platform
+	copied.ArgoCD = once(&c.memo, [2]any{"merged", settings}, func() (*repo.ArgoCDSettings, error) {
+		var entries argocdcm.Entries
+		for _, app := range c.repository.Apps {
+			if app.Sidecar == nil || !slices.ContainsFunc(app.Objects, func(o manifest.Object) bool { return o.Position == settings.Object.Position }) {
+				continue
+			}
+			choice := app.Sidecar.Parameters["mergeArgocdCm"]
+			if choice == "true" || choice == "stamps" {
+				entries.Rules = argocdcm.StampRules()
+			}
+			if choice == "true" || choice == "health" {
+				entries.Scripts = lua.Scripts()
+			}
+		}
+		if entries.Rules == nil && entries.Scripts == nil {
+			return settings, nil
+		}
+		merged := *settings
+		// Data that Merge cannot read stays as it is, for the engine's model to report.
+		if patch, err := argocdcm.Merge(settings.Data, entries); err == nil {
+			merged.Data = patch.Data()
+			for key, value := range settings.Data {
+				merged.Data[key] = cmp.Or(merged.Data[key], value)
+			}
+		}
+		return &merged, nil
+	})
+	return &copied
 }

@@ -66,7 +66,7 @@ type rollout struct {
 
 func (c *checker) newScope(objects []manifest.Object, namespace string, platform *repo.Platform) *scope {
 	s := &scope{
-		checker: c, namespace: cmp.Or(namespace, c.settings.Namespace), platform: cmp.Or(platform, &repo.Platform{}),
+		checker: c, namespace: cmp.Or(namespace, c.settings.Namespace), platform: c.withMergedSettings(cmp.Or(platform, &repo.Platform{})),
 		own: make(map[claim.Ref]*entry, len(objects)), foreign: map[claim.Ref]*entry{}, targets: map[claim.Ref]*claim.Target{},
 		services: map[claim.Ref]bool{},
 	}

@@ -28,7 +28,7 @@ These Services are not reported:
 
 For blue-green, give the active pods a label with <<activeMetadata>> and add it to the Service's selector. Deploy the
 label first and the selector in a later commit, or the Service has no pods in between.
-<<truce fix --also unmanaged-service>> makes both changes in that order.
+<<truce fix --also unmanaged-service>> makes the first change, and with <<--labels-deployed>> the second.
 
 That does not work for a canary, whose stable pods can reach zero before the labels move. Use one Service with several
 ports, or route the second Service through Istio subsets.`,
