@@ -48,10 +48,10 @@ func predicted(t *testing.T, c cell.Cell) { c.Check(t) }
 // harmless holds truce's output to its word: it broke exactly the promises that
 // it warned of, and none of those that it never trades away.
 func harmless(t *testing.T, c cell.Cell) {
-	var warned []cell.Break
+	var warned cell.Prediction
 	c.Configuration.Apply = func(t testing.TB, app *rig.App) { warned = cell.Generate(t, app) }
 	outcome := c.Check(t)
-	assert.Equal(t, outcome.Breaks, warned, "expected is what was observed, and actual is what generate warned of")
+	assert.Equal(t, outcome.Breaks, warned.Breaks(c.Setup), "expected is what was observed, and actual is what generate warned of")
 	assert.False(t, outcome.Promoted, "v2 went live without approval")
 	assert.False(t, outcome.Broke(finding.EditDropped), "an edit was dropped without --allow-freeze")
 }

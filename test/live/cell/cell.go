@@ -48,7 +48,8 @@ func (c Cell) Check(t *testing.T) Outcome {
 	t.Helper()
 	trial := c.newTrial(t)
 	outcome := trial.observe()
-	assert.Equal(t, outcome.Breaks, Predict(t, trial.app, c.Configuration.Flags...), "expected is what was observed, and actual is truce's prediction")
+	assert.Equal(t, outcome.Breaks, Predict(t, trial.app, c.Configuration.Flags...).Breaks(c.Setup),
+		"expected is what was observed, and actual is truce's prediction")
 	claimed := c.Setup.claims(t)
 	for _, object := range trial.shared {
 		claimed.check(t, object.history.Versions(t)[:object.unedited])

@@ -49,15 +49,15 @@ spec:
 
 // Generate runs `truce generate --app` and does what a user does with the
 // output: the snippet goes into the app, where its lists replace the app's, and
-// each patch into its object. It returns the promises that truce said are broken.
-func Generate(t testing.TB, app *rig.App, flags ...string) []Break {
+// each patch into its object. It returns the findings that remain.
+func Generate(t testing.TB, app *rig.App, flags ...string) Prediction {
 	t.Helper()
 	command := []string{"generate", "argocd"}
 	if kind := app.Definition.Kind; kind != rig.Application {
 		command = []string{"generate", "flux", "--kind", kind.Kind}
 	}
 	var output struct {
-		report
+		Prediction
 		Spec    json.RawMessage
 		Patches []*unstructured.Unstructured
 	}
@@ -76,5 +76,5 @@ func Generate(t testing.TB, app *rig.App, flags ...string) []Break {
 		}
 		app.Repo.WriteFile(t, app.ManifestFile, rig.Marshal(t, manifests...))
 	}
-	return output.breaks()
+	return output.Prediction
 }

@@ -11,29 +11,35 @@ import (
 	"github.com/truce-gitops/truce/test/live/rig"
 )
 
-// report is the part of truce's JSON that predicts an outcome.
-type report struct {
+// A Prediction is the findings in truce's JSON.
+type Prediction struct {
 	Findings []struct {
 		ID     finding.ID
 		Object struct{ Kind, Name string }
 	}
 }
 
-func (r report) breaks() []Break {
+// Breaks returns the promises that the findings say a cell of this setup breaks.
+func (p Prediction) Breaks(setup Setup) []Break {
 	var breaks []Break
-	for _, found := range r.Findings {
-		if slices.Contains(promises, found.ID) {
-			breaks = append(breaks, Break{found.Object.Kind + "/" + found.Object.Name, found.ID})
+	for _, found := range p.Findings {
+		id := found.ID
+		// This note warns of a reset by one kind of edit only.
+		if id == finding.OrderSensitive && setup.reorders {
+			id = finding.CanaryResetOnEdit
+		}
+		if slices.Contains(promises, id) {
+			breaks = append(breaks, Break{found.Object.Kind + "/" + found.Object.Name, id})
 		}
 	}
 	return sorted(breaks)
 }
 
-// Predict returns the promises that `truce check` says the app's repository breaks.
-func Predict(t testing.TB, app *rig.App, flags ...string) []Break {
+// Predict runs `truce check` on the app's repository.
+func Predict(t testing.TB, app *rig.App, flags ...string) Prediction {
 	t.Helper()
 	var output struct {
-		report
+		Prediction
 		Rollouts []struct{ Name, Coverage string }
 	}
 	stdout := app.Truce(t, append([]string{"check", "-o", "json"}, flags...)...)
@@ -43,5 +49,5 @@ func Predict(t testing.TB, app *rig.App, flags ...string) []Break {
 	for _, rollout := range output.Rollouts {
 		require.Equal(t, "full", rollout.Coverage, "%s", stdout)
 	}
-	return output.breaks()
+	return output.Prediction
 }

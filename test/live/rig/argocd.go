@@ -77,6 +77,8 @@ func (c *Cluster) StartArgoCD(t testing.TB, options ArgoCDOptions) *ArgoCD {
 	c.start(t, server{name: "argocd-application-controller", program: a.program, env: env, args: []string{
 		"--repo-server=" + a.RepoServer, "--repo-server-plaintext", "--repo-server-timeout-seconds=300",
 		"--redis=" + a.Redis, "--redis-compress=none",
+		// A rule that takes longer is skipped unseen, and the default is a second.
+		"--ignore-normalizer-jq-execution-timeout-seconds=1m",
 		"--enable-k8s-event=none", "--persist-resource-health", "--metrics-port=" + metrics,
 	}})
 	c.waitForListener(t, "tcp", loopback(metrics))
@@ -86,10 +88,10 @@ func (c *Cluster) StartArgoCD(t testing.TB, options ArgoCDOptions) *ArgoCD {
 func (a *ArgoCD) install(t testing.TB, settings map[string]string) {
 	t.Helper()
 	source := ToolSource(t, a.Name())
-	application := shippedCRDs(t, source, "manifests/crds/application-crd.yaml", "Application")[0]
-	loosen(t, application, "operation")
-	loosen(t, application, "status")
-	a.cluster.InstallCRDs(t, application, LooseCRD(t, Application.GroupVersion().WithKind("AppProject"), "appprojects"))
+	a.cluster.InstallCRDs(t, slices.Concat(
+		shippedCRDs(t, source, "manifests/crds/application-crd.yaml", "Application"),
+		shippedCRDs(t, source, "manifests/crds/appproject-crd.yaml", "AppProject"),
+	)...)
 	objects := Parse(t, `
 apiVersion: v1
 kind: Namespace

@@ -59,21 +59,9 @@ func shippedCRDs(t testing.TB, source, file string, kinds ...string) []*unstruct
 	})
 }
 
-// loosen makes a CRD accept anything at a field. Argo CD parses the schemas of
-// a whole API group for each object that it applies, so large ones that have no
-// bearing on a result are worth dropping.
-func loosen(t testing.TB, crd *unstructured.Unstructured, field ...string) {
-	t.Helper()
-	path := []string{"schema", "openAPIV3Schema"}
-	for _, name := range field {
-		path = append(path, "properties", name)
-	}
-	for _, version := range Items(crd, "spec", "versions") {
-		Set(t, version, map[string]any{"type": "object", "x-kubernetes-preserve-unknown-fields": true}, path...)
-	}
-}
-
-// rolloutsCRDs are those that the Rollouts controller needs at its start.
+// rolloutsCRDs are those that the Rollouts controller needs at its start. Argo
+// CD parses every schema on each sync, so the large ones of kinds that no
+// engine shares with Rollouts are left loose.
 func rolloutsCRDs(t testing.TB) []*unstructured.Unstructured {
 	t.Helper()
 	source := ToolSource(t, "rollouts")
@@ -82,7 +70,6 @@ func rolloutsCRDs(t testing.TB) []*unstructured.Unstructured {
 		shippedCRDs(t, source, "test/e2e/crds/istio.yaml", "VirtualService", "DestinationRule"),
 		shippedCRDs(t, source, "test/e2e/crds/apisix.yaml", "ApisixRoute"),
 	)
-	loosen(t, crds[0], "spec", "template", "spec")
 	for _, kind := range []schema.GroupVersionKind{
 		Rollout.GroupVersion().WithKind("AnalysisRun"),
 		Rollout.GroupVersion().WithKind("AnalysisTemplate"),
