@@ -148,21 +148,12 @@ func TestAddingKeepsEveryByteAndRemovingRestoresTheFile(t *testing.T) {
 			require.NoError(t, documents[1].Set(path, added))
 		}
 		documents[1].SetNote(path, "truce:", strings.Repeat("Why. ", 20))
-		require.True(t, isSubsequence(before, string(file.Bytes())), "bytes are lost in\n%s", file.Bytes())
+		require.True(t, yamltest.Keeps(before, string(file.Bytes())), "bytes are lost in\n%s", file.Bytes())
 
 		documents[1].SetNote(path, "truce:", "")
 		require.NoError(t, documents[1].Remove(path))
 		require.Equal(t, before, string(file.Bytes()))
 	})
-}
-
-func isSubsequence(part, whole string) bool {
-	for i := 0; i < len(whole) && part != ""; i++ {
-		if whole[i] == part[0] {
-			part = part[1:]
-		}
-	}
-	return part == ""
 }
 
 // FuzzEdit edits every place in any text: an edit may be refused, but it never

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/edit"
+)
+
+func init() { commands = append(commands, newFixCommand) }
+
+func newFixCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fix [PATH...]",
+		Short: "Repair a repository in place",
+		Long: `Write ignore rules, sync options, health checks and timeouts into the Argo CD and
+Flux apps under PATH, and put sync waves in order. With --guard, also stamp the
+objects that Rollouts writes to. Every other byte of each file stays as it is.
+
+fix marks what it writes, and later updates or removes only that. A change that
+it cannot make, as in a Helm template, is printed with where it belongs.
+
+--also allows the remedies that change what you wrote:
+  edit-dropped, rule-invalid   replace rules and options that do harm
+  canary-reverted              override an apply mode or option that you set
+  health-unreadable            stop Flux before 2.9 from waiting for Rollouts
+  unmanaged-service            make other Services follow a blue-green release
+
+Exit codes: 0 done, 1 --dry-run found something to change, 2 bad usage or input.`,
+		Example: `  truce fix --dry-run
+  truce fix
+  truce fix --guard clusters/prod apps
+  truce fix --also edit-dropped,unmanaged-service`,
+	}
+	risky := make([]string, len(edit.Risky))
+	for i, id := range edit.Risky {
+		risky[i] = string(id)
+	}
+	var options edit.Options
+	dryRun := cmd.Flags().Bool("dry-run", false, "print a unified diff and change nothing")
+	also := cmd.Flags().StringSlice("also", nil, "allow the riskier remedy of the findings with these `ids`")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("also", cobra.FixedCompletions(risky, cobra.ShellCompDirectiveNoFileComp)))
+	cmd.Flags().BoolVar(&options.LabelsDeployed, "labels-deployed", false, "the first commit for unmanaged-service is deployed, so make the second")
+	flags := addSettingsFlags(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		for _, id := range *also {
+			if !slices.Contains(risky, id) {
+				return fmt.Errorf("--also %q: must be one of %s", id, strings.Join(risky, ", "))
+			}
+			options.Also = append(options.Also, finding.ID(id))
+		}
+		if options.LabelsDeployed && !slices.Contains(options.Also, finding.UnmanagedService) {
+			return errors.New("--labels-deployed needs --also unmanaged-service")
+		}
+		settings, err := flags.load(paths)
+		if err != nil {
+			return err
+		}
+		result, err := edit.Compute(cmd.Context(), paths, settings, options)
+		if err != nil {
+			return err
+		}
+		// A diff must be alone on stdout to be applied.
+		data, status := result.Diff(), result.Snippets()
+		if !*dryRun {
+			if err := edit.Write(result.Files); err != nil {
+				return err
+			}
+			data, status = result.Snippets(), ""
+		}
+		if _, err := io.WriteString(cmd.OutOrStdout(), data); err != nil {
+			return err
+		}
+		fmt.Fprint(cmd.ErrOrStderr(), status, result.Report(!*dryRun))
+		if *dryRun && len(result.Files) > 0 {
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}

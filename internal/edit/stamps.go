@@ -1,0 +1,33 @@
+package edit
+
+import (
+	"slices"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/ignorediff/stamp"
+	"github.com/truce-gitops/truce/internal/tree"
+)
+
+// stamps adds, refreshes and removes stamps. Only a guarded app has these findings.
+func (r *run) stamps() ([]*change, error) {
+	label, annotation := tree.Path{"metadata", "labels", stamp.Label}, tree.Path{"metadata", "annotations", stamp.Annotation}
+	var edits []objectEdit
+	for _, u := range r.now.units {
+		for _, f := range u.found(finding.StampMissing, finding.StampStale) {
+			if _, own := u.objects[f.Object]; !own {
+				continue
+			}
+			edit := objectEdit{unit: u, ref: f.Object, summary: "remove the stamp", fields: []tree.Edit{{Path: label, Remove: true}, {Path: annotation, Remove: true}}}
+			targets := u.app.Inventory.Targets
+			if i := slices.IndexFunc(targets, func(t claim.Target) bool { return t.Ref == f.Object }); i >= 0 {
+				edit.fields = []tree.Edit{{Path: label, Value: stamp.On}, {Path: annotation, Value: stamp.Encode(targets[i].Fields())}}
+				if edit.summary = "add a stamp"; f.ID == finding.StampStale {
+					edit.summary = "refresh the stamp"
+				}
+			}
+			edits = append(edits, edit)
+		}
+	}
+	return r.objectChanges(edits)
+}
