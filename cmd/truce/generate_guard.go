@@ -45,7 +45,7 @@ The guard needs Kubernetes 1.36, or 1.34 with the beta API switched on.`,
   truce generate guard --trust-service-account '*/flux' --trust-group platform-ci`,
 		Args: cobra.NoArgs,
 	}
-	settings, f := addSettingsFlags(cmd), &guardFlags{}
+	settings, f := addSettingsFlagsShowing(cmd, "config", "namespace", "kube-version", "api-versions"), &guardFlags{}
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.serviceAccounts, "trust-service-account", nil, "also trust stamps from `namespace/name`; either may be *")
 	flags.StringArrayVar(&f.users, "trust-user", nil, "also trust stamps from this user `name`; may be repeated")

@@ -1,0 +1,62 @@
+package guard_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/truce-gitops/truce/test/live/cell"
+	"github.com/truce-gitops/truce/test/live/rig"
+)
+
+// stamped is what a user of the guard does. Argo CD gets stamps in Git, and
+// Flux gets patches. Neither needs a rule, and generate says whatever else it needs.
+var stamped = cell.Configuration{Name: "guard", Flags: []string{"--guard"}, Apply: func(t testing.TB, app *rig.App) {
+	if app.Definition.Kind == rig.Application {
+		app.Repo.WriteFile(t, app.ManifestFile, string(app.Truce(t, "stamp", app.ManifestFile)))
+	} else {
+		patches, err := yaml.YAMLToJSON(app.Truce(t, "stamp", rig.SourceDir, "-o", "patches"))
+		require.NoError(t, err)
+		patch := fmt.Sprintf(`{"spec": %s}`, patches)
+		if app.Definition.Kind.Kind == "HelmRelease" {
+			patch = fmt.Sprintf(`{"spec": {"postRenderers": [{"kustomize": %s}]}}`, patches)
+		}
+		app.Repo.Edit(t, rig.AppFile, func(definition *unstructured.Unstructured) { rig.Merge(t, definition, patch) })
+	}
+}}
+
+// TestCells has a subtest for each ENGINE/MODE/guard/SETUP.
+func TestCells(t *testing.T) {
+	setups, fluxVersions, argoCDVersions := cell.Setups, []string{"2.9", "2.7"}, []string{"2.14", "3.2"}
+	if testing.Short() {
+		setups, fluxVersions, argoCDVersions = cell.Named(t, "blue-green", "istio-header"), fluxVersions[:1], argoCDVersions[:1]
+	}
+	keepsEveryPromise := func(t *testing.T, engine rig.Engine) {
+		cell.Each(t, engine, stamped, setups, func(t *testing.T, c cell.Cell) {
+			assert.Equal(t, cell.Outcome{}, c.Check(t))
+		})
+	}
+
+	g := start(t, rig.Options{})
+	g.install(t, "default")
+	for _, version := range fluxVersions {
+		t.Run("flux-"+version, func(t *testing.T) { keepsEveryPromise(t, g.StartFlux(t, version)) })
+	}
+	t.Run("helm-2.9", func(t *testing.T) { keepsEveryPromise(t, g.StartHelm(t)) })
+	for _, version := range argoCDVersions {
+		t.Run("argocd-"+version, func(t *testing.T) {
+			keepsEveryPromise(t, g.StartArgoCD(t, rig.ArgoCDOptions{Version: version, ConfigMap: stampRules(t)}))
+		})
+	}
+}
+
+func stampRules(t testing.TB) map[string]string {
+	t.Helper()
+	var configMap struct{ Data map[string]string }
+	require.NoError(t, yaml.Unmarshal(rig.Truce(t, t.TempDir(), "generate", "argocd-cm", "--only", "stamps"), &configMap))
+	return configMap.Data
+}
