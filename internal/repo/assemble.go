@@ -2,12 +2,7 @@ package repo
 
 import (
 	"cmp"
-	"maps"
-	"path/filepath"
 	"slices"
-
-	"github.com/truce-gitops/truce/internal/manifest"
-	"github.com/truce-gitops/truce/internal/repo/scan"
 )
 
 // liveNodes returns the apps and ApplicationSets of roots, each once and after
@@ -20,12 +15,13 @@ func liveNodes(roots []*root) (nodes []*node) {
 			nodes = append(nodes, n)
 		}
 	}
+	var tops []*node
 	for _, r := range roots {
-		// A unit may define an app that another of its apps applies, perhaps with changes.
-		tops, _ := independent(r.tops, func(n *node) string { return n.identity }, (*node).descendants)
-		for _, top := range tops {
-			add(top, nil)
-		}
+		tops = append(tops, r.tops...)
+	}
+	tops, _ = independent(tops, (*node).aliases, (*node).descendants)
+	for _, top := range tops {
+		add(top, nil)
 	}
 	for i := 0; i < len(nodes); i++ {
 		parent := &nodes[i].App
@@ -39,18 +35,22 @@ func liveNodes(roots []*root) (nodes []*node) {
 	return nodes
 }
 
-// descendants returns the identities of all nodes below n.
-func (n *node) descendants() (identities []string) {
+// aliases returns what marks an app that was read from a unit as one that
+// another app applies: from the same unit with any changes, or from anywhere unchanged.
+func (n *node) aliases() []string { return []string{n.root.unit.Path + " " + n.identity, n.form} }
+
+// descendants returns the aliases of all nodes below n.
+func (n *node) descendants() (aliases []string) {
 	seen := map[*node]bool{n: true}
 	for queue := []*node{n}; len(queue) > 0; queue = queue[1:] {
 		for _, child := range queue[0].children {
 			if !seen[child] {
 				seen[child] = true
-				queue, identities = append(queue, child), append(identities, child.identity)
+				queue, aliases = append(queue, child), append(aliases, child.aliases()...)
 			}
 		}
 	}
-	return identities
+	return aliases
 }
 
 func (l *loader) assemble(roots []*root) *Repository {
@@ -82,34 +82,4 @@ func (l *loader) assemble(roots []*root) *Repository {
 	repository.Unapplied = l.bundles(roots, nodes)
 	repository.Platform = l.assignPlatforms(roots, nodes)
 	return repository
-}
-
-// bundles groups the objects of roots, other than those that are apps or that their own apps apply.
-func (l *loader) bundles(roots []*root, nodes []*node) (bundles []Bundle) {
-	applied := map[string]bool{}
-	for _, n := range nodes {
-		for _, input := range n.inputs {
-			applied[input] = true
-		}
-	}
-	byPath := map[string][]manifest.Object{}
-	for _, r := range roots {
-		path := r.unit.Path
-		switch {
-		case applied[path]:
-			continue
-		case path == "-":
-			path = manifest.Stdin
-		case r.unit.Kind == scan.File:
-			path = filepath.Dir(path) + string(filepath.Separator)
-		}
-		// Loose files are not merged by name: a folder of examples may repeat one.
-		byPath[path] = append(byPath[path], mergeObjects(nil, slices.DeleteFunc(slices.Clone(r.Objects), isDefinition), l.config.Namespace)...)
-	}
-	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		if objects := byPath[path]; len(objects) > 0 {
-			bundles = append(bundles, Bundle{Path: filepath.Clean(path), Objects: objects})
-		}
-	}
-	return bundles
 }

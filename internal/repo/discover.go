@@ -107,40 +107,5 @@ func (l *loader) likelyParents(roots []*root) []*root {
 
 // liveRoots returns the roots that no other live root applies, and the paths that they cover.
 func (l *loader) liveRoots() ([]*root, map[string]bool) {
-	return independent(l.roots, func(r *root) string { return r.unit.Path }, (*root).covers)
-}
-
-// independent returns items, in order, such that each of the rest is reached
-// from one of them, and the keys that they reach. Of items that reach each
-// other, it keeps the first.
-func independent[Item any](items []Item, key func(Item) string, reach func(Item) []string) (kept []Item, reached map[string]bool) {
-	keep := make([]bool, len(items))
-	try := func(i int) {
-		if keep[i] = !reached[key(items[i])]; keep[i] {
-			for _, other := range reach(items[i]) {
-				reached[other] = true
-			}
-		}
-	}
-	// Forwards drops what an earlier item reaches, and backwards what a later one does.
-	reached = map[string]bool{}
-	for i := range items {
-		try(i)
-	}
-	reached = map[string]bool{}
-	for i := range slices.Backward(items) {
-		if keep[i] {
-			try(i)
-		}
-	}
-	// An item that only a dropped one reached comes back.
-	for i, item := range items {
-		if !keep[i] {
-			try(i)
-		}
-		if keep[i] {
-			kept = append(kept, item)
-		}
-	}
-	return kept, reached
+	return independent(l.roots, func(r *root) []string { return []string{r.unit.Path} }, (*root).covers)
 }

@@ -45,8 +45,8 @@ type node struct {
 	children []*node
 	// home is the cluster that holds the definition, and so the engine.
 	home string
-	// identity is shared by the forms that one definition takes; key tells them apart.
-	identity, key string
+	// identity is shared by all that one definition becomes. form adds its content, and key its home.
+	identity, form, key string
 
 	// built is the output of a Kustomization that waits for its variables.
 	built *attempt
@@ -90,7 +90,8 @@ func (l *loader) adopt(r *root, parent *node, d definition) (_ *node, isNew bool
 	n.Cluster, n.Destination = l.destinationOf(n)
 	n.identity = fmt.Sprint(n.Kind, "/", n.Name, "@", d.object.Position)
 	content, _ := json.Marshal(d.object.Object) // It was decoded from YAML or JSON.
-	n.key = fmt.Sprintf("%s\x00%s\x00%x", n.identity, n.home, sha256.Sum256(content))
+	n.form = fmt.Sprintf("%s %x", n.identity, sha256.Sum256(content))
+	n.key = n.form + n.home
 	if above := n.repeatedAncestor(); above != nil {
 		if above.Namespace == "" {
 			above.Ref, above.Object = n.Ref, n.Object // Applying itself gave it one.
