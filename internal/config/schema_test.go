@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -67,5 +68,16 @@ func assertSameKeys(t *testing.T, goType reflect.Type, schema schemaNode) {
 		if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct && field.Type.Elem() != reflect.TypeFor[Pattern]() {
 			assertSameKeys(t, field.Type.Elem(), *property.Items)
 		}
+	}
+}
+
+func TestTheManualsExampleIsValid(t *testing.T) {
+	page, err := os.ReadFile("../../docs/configuration.md")
+	require.NoError(t, err)
+	_, example, _ := strings.Cut(string(page), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	assert.NotEmpty(t, mustParse(t, example).Suppressions)
+	for _, key := range keysOf(reflect.TypeFor[file]())[1:] {
+		assert.Contains(t, string(page), "`"+key+"`")
 	}
 }
