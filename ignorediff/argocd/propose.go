@@ -39,7 +39,7 @@ func (current *setup) propose(options plan.Options, freeze bool) *proposal {
 	}
 	wouldFreeze := p.Has(RespectIgnoreDifferences) && !options.AllowFreeze
 	p.addRules(needs, wouldFreeze)
-	p.addOptions(needs, freeze || !inLists, wouldFreeze)
+	p.addOptions(needs, freeze || !inLists)
 	p.subjects = model.Patched(p.subjects, p.patches)
 	return p
 }
@@ -79,15 +79,17 @@ func (p *proposal) addRules(needs []need, wouldFreeze bool) {
 			p.unneeded = append(p.unneeded, ref)
 		}
 		if add.withheld {
+			// With no rule the object is OutOfSync, so no sync would skip it.
+			needs[i].skip = false
 			p.notes = append(p.notes, fmt.Sprintf("No rule for the lists of %s: under %s it would drop Git edits to them.", ref, RespectIgnoreDifferences))
 		}
 	}
 }
 
-func (p *proposal) addOptions(needs []need, listsAllowRespect, listRulesWithheld bool) {
+func (p *proposal) addOptions(needs []need, listsAllowRespect bool) {
 	var skip, copyLive bool
 	for _, n := range needs {
-		skip = skip || n.skip && !listRulesWithheld || n.skip && len(p.Rules) > 0
+		skip = skip || n.skip
 		copyLive = copyLive || n.copy || n.copyOrOptOut || n.skip && listsAllowRespect
 	}
 	if copyLive && !p.Has(RespectIgnoreDifferences) {
@@ -116,7 +118,7 @@ func (p *proposal) addOptions(needs []need, listsAllowRespect, listRulesWithheld
 			ApplyOutOfSyncOnly, gates[0].rollout, gates[0].waiting[0]))
 		return
 	}
-	p.addOption(ApplyOutOfSyncOnly, "Leaves those objects out of a sync unless Git changed them.")
+	p.addOption(ApplyOutOfSyncOnly, "A sync skips each object that Git did not change, and so spares the release.")
 }
 
 func (p *proposal) addOption(option, comment string) {

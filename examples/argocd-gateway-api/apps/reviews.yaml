@@ -17,7 +17,7 @@ spec:
       prune: true
       selfHeal: true
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true
   ignoreDifferences:
     # Rollout shop/reviews shifts traffic by the weights.

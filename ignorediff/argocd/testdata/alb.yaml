@@ -18,5 +18,5 @@ spec:
         - .spec.rules[]?.http.paths[]? | select(.backend.service.name == "testers")
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

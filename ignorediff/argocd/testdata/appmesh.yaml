@@ -11,5 +11,5 @@ spec:
         - .spec.routes[]? | select(.name | IN("rpc", "web")) | .grpcRoute.action.weightedTargets[]? | select(.virtualNodeRef.name | IN("new", "old")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

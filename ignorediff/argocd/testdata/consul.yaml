@@ -19,5 +19,5 @@ spec:
         - .spec.splits[]? | select(.serviceSubset | IN("canary", "stable")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

@@ -10,5 +10,5 @@ spec:
         - .spec.routes[]? | select(any(.services[]?.name; . == "cart-canary")) | .services[]? | select(.name | IN("cart-canary", "cart-stable")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

@@ -38,5 +38,5 @@ spec:
         - .spec.rules[]?.backendRefs[]? | select(.name | IN("cart-canary", "cart-stable")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

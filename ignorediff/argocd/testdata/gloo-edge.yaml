@@ -21,5 +21,5 @@ spec:
         - .spec.routes[]? | select(any(.routeAction.multi.destinations[]?.destination.upstream.name; strings | ascii_downcase | . == "till-stable")) | .routeAction
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

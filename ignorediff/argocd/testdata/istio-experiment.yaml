@@ -23,5 +23,5 @@ spec:
         - .spec.http[]? | select(.name == "web") | .route[]? | select(.destination.host | strings | split(".")[0] | . == "cart-trial")
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

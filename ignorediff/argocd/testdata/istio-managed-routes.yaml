@@ -11,5 +11,5 @@ spec:
         - .spec.http[]? | select(.name | IN("shadow", "testers"))
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

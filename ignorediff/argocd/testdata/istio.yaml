@@ -19,5 +19,5 @@ spec:
         - .spec.http[]? | select(.name | IN("api", "web")) | .route[]? | select(.destination.host | strings | split(".")[0] | IN("cart-canary", "cart-stable")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

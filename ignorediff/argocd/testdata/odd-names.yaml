@@ -21,5 +21,5 @@ spec:
         - .spec.http[]? | select(.name == "a.b*")
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

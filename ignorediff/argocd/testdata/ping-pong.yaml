@@ -10,5 +10,5 @@ spec:
         - .spec.http[]?.route[]? | select(.destination.host | strings | split(".")[0] | IN("cart-ping", "cart-pong")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true

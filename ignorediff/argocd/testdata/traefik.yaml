@@ -11,5 +11,5 @@ spec:
         - .spec.weighted.services[]? | select(.name | IN("cart-canary", "cart-stable", "till-canary", "till-stable")) | .weight
   syncPolicy:
     syncOptions:
-      # Leaves those objects out of a sync unless Git changed them.
+      # A sync skips each object that Git did not change, and so spares the release.
       - ApplyOutOfSyncOnly=true
