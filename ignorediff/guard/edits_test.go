@@ -2,6 +2,7 @@ package guard_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -128,6 +129,16 @@ func TestEditsToRoutes(t *testing.T) {
 		edit{"claim one more", "new: s=100 c=0; web: s=100 c=0", "new: s=80 c=20; web: s=80 c=20"})
 }
 
+func TestRoutesThatLookAlike(t *testing.T) {
+	istio.check(t, "http-routes name=testers\nhttp-weights name=a,b,d,e host=c,s", "testers: c; a: s=80 c=20; b: s=80 c=20; c: s=80 c=20; d: s=80 c=20; e: s=50 c=50",
+		edit{"re-sync", "a: s=100 c=0; b: s=100 c=0; c: s=100 c=0; d: s=100 c=0; e: s=100 c=0",
+			"testers: c; a: s=80 c=20; b: s=80 c=20; c: s=100 c=0; d: s=80 c=20; e: s=50 c=50"},
+		edit{"rebuilt, around a managed route", "a: c=0 s=100; testers: x; b: c=0 s=100; d: s=100 c=0",
+			"testers: c; a: c=20 s=80; b: c=20 s=80; d: s=80 c=20"},
+		edit{"none fits", "a: s=100 c2=0; b: s=100 c2=0", "testers: c; a: s=100 c2=0; b: s=100 c2=0"},
+	)
+}
+
 func TestEditsToRoutesWithNoNames(t *testing.T) {
 	gateway.check(t, "weights * name=c,c2,s,s2", ": s=80 c=20; : docs=1; : s2=50 c2=50",
 		edit{"reorder", ": s2=100 c2=0; : s=100 c=0; : docs=1", ": s2=50 c2=50; : s=80 c=20; : docs=1"},
@@ -141,6 +152,21 @@ func TestEditsToRoutesWithNoNames(t *testing.T) {
 	contour.check(t, "weights service=c name=c,s", ": s c=100",
 		edit{"an omitted zero", ": s=100 c=0", ": s c=100"},
 		edit{"an omitted zero, reordered", ": c=0 s=100", ": c=100 s"})
+}
+
+// With no names to go by, each route is held against every live one. The
+// limits for routes with names take too long here, and are in test/live.
+func TestTheLargestListWithNoNames(t *testing.T) {
+	var claims, git, live []string
+	for i := range 80 {
+		claims = append(claims, fmt.Sprintf("weights service=c%[1]d name=c%[1]d,s%[1]d", i))
+		git = append(git, fmt.Sprintf(": s%[1]d=100 c%[1]d=0", i))
+		live = append(live, fmt.Sprintf(": s%[1]d=%[2]d c%[1]d=%[1]d", i, 100-i))
+	}
+	before := strings.Join(live, "; ")
+	slices.Reverse(git)
+	slices.Reverse(live)
+	contour.check(t, strings.Join(claims, "\n"), before, edit{"reverse", strings.Join(git, "; "), strings.Join(live, "; ")})
 }
 
 func TestExperiments(t *testing.T) {

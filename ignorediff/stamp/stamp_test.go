@@ -103,7 +103,7 @@ func TestApplyChangesNothingElse(t *testing.T) {
 }
 
 func TestTheOrderOfClaimsDoesNotCount(t *testing.T) {
-	fields := claimtest.Large(t, claimtest.Size{Routes: 6, Claimed: 6, Rollouts: 3, Experiment: true}).Fields()
+	fields := claimtest.Large(t, claimtest.Size{Routes: 6, Claimed: 6, Rollouts: 3, Costly: true}).Fields()
 	want := stamp.Encode(fields)
 	rapid.Check(t, func(r *rapid.T) { require.Equal(r, want, stamp.Encode(rapid.Permutation(fields).Draw(r, "fields"))) })
 }

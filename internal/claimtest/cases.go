@@ -60,14 +60,15 @@ func (s Sample) identifies(leaf tree.Path) bool {
 type Size struct {
 	// Routes is how many it has. Rollouts share the first Claimed of them.
 	Routes, Claimed, Rollouts int
-	// Experiment adds an experiment's destination to each claimed route.
-	Experiment bool
+	// Costly gives each route a port of its own, and each claimed one an
+	// experiment's destination, which leaves the guard no short way.
+	Costly bool
 }
 
 func (s Size) String() string {
 	text := fmt.Sprintf("%d routes, %d claimed by %d", s.Routes, s.Claimed, s.Rollouts)
-	if s.Experiment {
-		text += ", experiment"
+	if s.Costly {
+		text += ", costly"
 	}
 	return text
 }
@@ -80,12 +81,16 @@ func Large(t testing.TB, size Size) Sample {
 		if i < size.Claimed {
 			names[i%size.Rollouts] += fmt.Sprintf("route-%d, ", i)
 		}
+		port := 80
+		if size.Costly {
+			port += i
+		}
 		routes += fmt.Sprintf(`
   - name: route-%[1]d
     match: [{uri: {prefix: /%[1]d}}]
     route:
-    - {destination: {host: app-%[2]d-stable, port: {number: 80}}, weight: 100}
-    - {destination: {host: app-%[2]d-canary, port: {number: 80}}, weight: 0}`, i, i%size.Rollouts)
+    - {destination: {host: app-%[2]d-stable, port: {number: %[3]d}}, weight: 100}
+    - {destination: {host: app-%[2]d-canary, port: {number: %[3]d}}, weight: 0}`, i, i%size.Rollouts, port)
 	}
 	text := "apiVersion: networking.istio.io/v1alpha3\nkind: VirtualService\nmetadata: {name: shop}\nspec:\n  hosts: [shop]\n  http:" + routes
 	for i, names := range names {
@@ -93,7 +98,7 @@ func Large(t testing.TB, size Size) Sample {
 		if i == 0 {
 			steps += "{setHeaderRoute: {name: testers, match: [{headerName: x-tester}]}}, "
 		}
-		if size.Experiment {
+		if size.Costly {
 			steps += "{experiment: {templates: [{name: trial, weight: 20}]}}"
 		}
 		text += fmt.Sprintf(`
@@ -115,4 +120,8 @@ spec:
 }
 
 // Largest are the sizes that docs/guard.md promises to stay within CEL's cost limit.
-var Largest = []Size{{Routes: 1000, Claimed: 10, Rollouts: 1}, {Routes: 300, Claimed: 300, Rollouts: 1}, {Routes: 50, Claimed: 50, Rollouts: 50}}
+var Largest = []Size{
+	{Routes: 2000, Claimed: 10, Rollouts: 1, Costly: true},
+	{Routes: 250, Claimed: 250, Rollouts: 1, Costly: true},
+	{Routes: 150, Claimed: 150, Rollouts: 150, Costly: true},
+}

@@ -14,7 +14,7 @@ import (
 )
 
 // stamped is what a user of the guard does. Argo CD gets stamps in Git, and
-// Flux gets patches. Neither needs a rule, and generate says whatever else it needs.
+// Flux gets patches. Neither app has a rule.
 var stamped = cell.Configuration{Name: "guard", Flags: []string{"--guard"}, Apply: func(t testing.TB, app *rig.App) {
 	if app.Definition.Kind == rig.Application {
 		app.Repo.WriteFile(t, app.ManifestFile, string(app.Truce(t, "stamp", app.ManifestFile)))
@@ -35,8 +35,8 @@ func TestCells(t *testing.T) {
 	if testing.Short() {
 		setups, fluxVersions, argoCDVersions = cell.Named(t, "blue-green", "istio-header"), fluxVersions[:1], argoCDVersions[:1]
 	}
-	keepsEveryPromise := func(t *testing.T, engine rig.Engine) {
-		cell.Each(t, engine, stamped, setups, func(t *testing.T, c cell.Cell) {
+	keepsEveryPromise := func(t *testing.T, engine rig.Engine, configuration cell.Configuration) {
+		cell.Each(t, engine, configuration, setups, func(t *testing.T, c cell.Cell) {
 			assert.Equal(t, cell.Outcome{}, c.Check(t))
 		})
 	}
@@ -44,19 +44,22 @@ func TestCells(t *testing.T) {
 	g := start(t, rig.Options{})
 	g.install(t, "default")
 	for _, version := range fluxVersions {
-		t.Run("flux-"+version, func(t *testing.T) { keepsEveryPromise(t, g.StartFlux(t, version)) })
+		t.Run("flux-"+version, func(t *testing.T) { keepsEveryPromise(t, g.StartFlux(t, version), stamped) })
 	}
-	t.Run("helm-2.9", func(t *testing.T) { keepsEveryPromise(t, g.StartHelm(t)) })
+	t.Run("helm-2.9", func(t *testing.T) { keepsEveryPromise(t, g.StartHelm(t), stamped) })
+
+	// The repository holds argocd-cm too, so that check knows of its rules.
+	settings := string(rig.Truce(t, t.TempDir(), "generate", "argocd-cm", "--only", "stamps", "-n", rig.ArgoCDNamespace))
+	var configMap struct{ Data map[string]string }
+	require.NoError(t, yaml.Unmarshal([]byte(settings), &configMap))
+	withSettings := stamped
+	withSettings.Apply = func(t testing.TB, app *rig.App) {
+		stamped.Apply(t, app)
+		app.Repo.WriteFile(t, "cluster/argocd-cm.yaml", settings)
+	}
 	for _, version := range argoCDVersions {
 		t.Run("argocd-"+version, func(t *testing.T) {
-			keepsEveryPromise(t, g.StartArgoCD(t, rig.ArgoCDOptions{Version: version, ConfigMap: stampRules(t)}))
+			keepsEveryPromise(t, g.StartArgoCD(t, rig.ArgoCDOptions{Version: version, ConfigMap: configMap.Data}), withSettings)
 		})
 	}
-}
-
-func stampRules(t testing.TB) map[string]string {
-	t.Helper()
-	var configMap struct{ Data map[string]string }
-	require.NoError(t, yaml.Unmarshal(rig.Truce(t, t.TempDir(), "generate", "argocd-cm", "--only", "stamps"), &configMap))
-	return configMap.Data
 }
