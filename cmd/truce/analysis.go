@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
@@ -39,6 +40,9 @@ func analyze(objects []manifest.Object, cfg config.Config) (*analysis, error) {
 
 // sources finds the objects with the given names.
 func (a *analysis) sources(refs []claim.Ref) map[claim.Ref]manifest.Object {
+	if len(refs) == 0 {
+		return nil
+	}
 	found := make(map[claim.Ref]manifest.Object, len(refs))
 	names := make(map[string]bool, len(refs))
 	for _, ref := range refs {
@@ -59,7 +63,9 @@ func (a *analysis) warn(stderr io.Writer) {
 	}
 	refs := append([]claim.Ref(nil), a.Duplicates...)
 	for _, rollout := range a.Rollouts {
-		refs = append(refs, rollout.Ref)
+		if slices.ContainsFunc(rollout.References, func(reference router.Reference) bool { return !reference.Seen }) {
+			refs = append(refs, rollout.Ref)
+		}
 	}
 	sources := a.sources(refs)
 	for _, rollout := range a.Rollouts {

@@ -64,7 +64,7 @@ func (p *proposal) remove(e expression, why string) {
 
 // onlyInLists reports whether all that e hides of the live object is in claimed lists.
 func onlyInLists(s *model.Subject, e expression) bool {
-	return s.Seen() && !slices.ContainsFunc(s.States, func(state claim.State) bool {
+	return s.Seen() && !slices.ContainsFunc(s.States(), func(state claim.State) bool {
 		_, stripped := stripper(s, e)(s.Git, state.Live)
 		return !s.SameOutsideLists(state.Live, stripped)
 	})

@@ -83,16 +83,26 @@ func (e expression) String() string {
 
 // stripper returns what Argo CD's normalizer does with the expressions.
 func stripper(s *model.Subject, expressions ...expression) model.Strip {
+	// A simulation strips the same few objects over and over.
+	var done [][2]model.Object
+	remove := func(object model.Object) model.Object {
+		if i := slices.IndexFunc(done, func(pair [2]model.Object) bool { return tree.Same(pair[0], object) }); i >= 0 {
+			return done[i][1]
+		}
+		stripped := object
+		for _, e := range expressions {
+			stripped = e.remove(stripped)
+		}
+		done = append(done, [2]model.Object{object, stripped})
+		return stripped
+	}
 	return func(git, live model.Object) (model.Object, model.Object) {
 		for _, e := range expressions {
 			if e.spelling == byManager {
 				git, live = stripManaged(s, e.text, git, live)
 			}
 		}
-		for _, e := range expressions {
-			git, live = e.remove(git), e.remove(live)
-		}
-		return git, live
+		return remove(git), remove(live)
 	}
 }
 

@@ -34,13 +34,28 @@ func (f Field) Paths(object map[string]any) [][]any {
 
 // Values returns what object holds at f, in order.
 func (f Field) Values(object map[string]any) []any {
-	var values []any
-	for _, path := range f.Paths(object) {
-		if value, ok := tree.Get(object, path...); ok {
-			values = append(values, value)
+	return f.collect(nil, object, f.Shape.Path, f.Items)
+}
+
+// collect is walk for the values, which needs none of its paths.
+func (f Field) collect(values []any, node any, steps []Step, items []Match) []any {
+	for i, step := range steps {
+		fields, _ := node.(map[string]any)
+		child, ok := fields[f.KeyOf(step)]
+		if !ok {
+			return values
 		}
+		if node = child; !step.IsList() {
+			continue
+		}
+		for _, item := range tree.List(node) {
+			if items[0].Picks(item) {
+				values = f.collect(values, item, steps[i+1:], items[1:])
+			}
+		}
+		return values
 	}
-	return values
+	return append(values, node)
 }
 
 // lists returns the paths of the lists that an inserting Field adds items to.

@@ -49,7 +49,7 @@ func (k applier) Sync(applied, git, live model.Object, admit func(model.Object) 
 		return live, nil
 	}
 	dryRun := admit(k.subject.ServerSide(applied, git, live))
-	if tree.Equal(strip(dryRun, k.pointers...), strip(live, k.pointers...)) {
+	if tree.Equal(dryRun, live) || tree.Equal(strip(dryRun, k.pointers...), strip(live, k.pointers...)) {
 		return live, nil
 	}
 	// Flux adopts each ignored value that differs, with a JSON Patch "replace".
@@ -145,7 +145,7 @@ func existingPart(s *model.Subject, field claim.Field, path tree.Path) tree.Path
 		}
 		return path
 	}
-	for len(path) > 0 && (!tree.Has(s.Git, path...) || slices.ContainsFunc(s.States, func(state claim.State) bool { return !tree.Has(state.Live, path...) })) {
+	for len(path) > 0 && (!tree.Has(s.Git, path...) || slices.ContainsFunc(s.States(), func(state claim.State) bool { return !tree.Has(state.Live, path...) })) {
 		path = path[:len(path)-1]
 	}
 	return path

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -36,11 +35,12 @@ func (s *Subject) ServerSide(applied, payload, live Object) Object {
 }
 
 func merge(applied, payload, live Object, leave func(previous, next, current any) bool) Object {
-	result := make(Object, len(live)+1)
-	maps.Copy(result, live)
-	for key := range applied {
-		if _, kept := payload[key]; !kept {
-			delete(result, key)
+	result := tree.Draft{Base: live}
+	if !tree.Same(applied, payload) {
+		for key := range applied {
+			if _, kept := payload[key]; !kept {
+				result.Delete(key)
+			}
 		}
 	}
 	for key, next := range payload {
@@ -52,9 +52,9 @@ func merge(applied, payload, live Object, leave func(previous, next, current any
 		if fields, isMap := next.(Object); isMap && wasMap {
 			next = merge(previous, fields, current, leave)
 		}
-		result[key] = next
+		result.Set(key, next)
 	}
-	return result
+	return result.Base
 }
 
 // customGroups end in k8s.io like Kubernetes' own, but are served through CRDs.

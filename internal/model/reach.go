@@ -42,7 +42,7 @@ func (s *Subject) Examine(strip Strip) Reach {
 		}
 	}
 	probed := tree.Apply(s.Git, neighbours).(Object)
-	for _, state := range s.States {
+	for _, state := range s.States() {
 		git, live := strip(s.Git, state.Live)
 		reach.Aimed = reach.Aimed || s.losesShape(state.Live, live)
 		if len(reach.Hidden) == 0 {
@@ -52,8 +52,8 @@ func (s *Subject) Examine(strip Strip) Reach {
 			reach.LiveOnly = s.hiddenOf(state.Live, live)
 		}
 	}
-	if len(reach.Hidden) == 0 && len(s.States) > 0 {
-		git, _ := strip(probed, s.States[len(s.States)-1].Live)
+	if len(reach.Hidden) == 0 && len(s.States()) > 0 {
+		git, _ := strip(probed, s.States()[len(s.States())-1].Live)
 		reach.Wide = len(s.hiddenOf(probed, git)) > 0
 	}
 	return reach
@@ -61,7 +61,7 @@ func (s *Subject) Examine(strip Strip) Reach {
 
 // Hides reports whether strip leaves nothing of field, in Git or in any state.
 func (s *Subject) Hides(strip Strip, field claim.Field) bool {
-	return s.Seen() && !slices.ContainsFunc(s.States, func(state claim.State) bool {
+	return s.Seen() && !slices.ContainsFunc(s.States(), func(state claim.State) bool {
 		git, live := strip(s.Git, state.Live)
 		return len(field.Values(git))+len(field.Values(live)) > 0
 	})

@@ -54,7 +54,7 @@ func (s *Subject) Simulate(engine Engine, guarded bool) Outcome {
 	edited := withProbes(s.Git, probes)
 	reverted, resetOnEdit := make([]bool, len(s.Claims)), make([]bool, len(s.Claims))
 	dropped := map[string]tree.Path{}
-	for _, state := range s.States {
+	for _, state := range s.States() {
 		admit := func(object Object) Object { return object }
 		if guarded {
 			admit = func(object Object) Object { return s.Written(object, state.Phase) }

@@ -5,6 +5,8 @@ package model
 
 import (
 	"slices"
+	"sync"
+	"weak"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -20,11 +22,13 @@ type Object = map[string]any
 // Subject is a Target with what every question about it needs worked out once.
 type Subject struct {
 	claim.Target
-	// Git is nil, and States empty, when the object was not seen.
+	// Git is nil when the object was not seen.
 	Git        Object
 	Fields     []claim.Field
-	States     []claim.State
 	atomicMaps []tree.Path
+
+	statesLock sync.Mutex
+	states     weak.Pointer[[]claim.State]
 }
 
 // Subjects prepares the targets of an inventory.
@@ -44,7 +48,6 @@ func newSubject(target claim.Target) *Subject {
 	if target.Object != nil {
 		s.Git = withoutBlankMetadata(target.Object.Object)
 		s.Object = &unstructured.Unstructured{Object: s.Git}
-		s.States = s.Target.States()
 	}
 	for _, field := range s.Fields {
 		if field.Shape.InAtomicMap() {
@@ -52,6 +55,19 @@ func newSubject(target claim.Target) *Subject {
 		}
 	}
 	return s
+}
+
+// States is Target.States. Those of all subjects together are as large as the
+// input, so they are kept only until the next garbage collection.
+func (s *Subject) States() []claim.State {
+	s.statesLock.Lock()
+	defer s.statesLock.Unlock()
+	states := s.states.Value()
+	if states == nil {
+		states = new(s.Target.States())
+		s.states = weak.Make(states)
+	}
+	return *states
 }
 
 // withoutBlankMetadata drops an "annotations:" or "labels:" with nothing under
@@ -109,7 +125,7 @@ func (s *Subject) Contested(field claim.Field) bool {
 		return field.Shape.Change == claim.Overwrite
 	}
 	inGit := field.Values(s.Git)
-	return len(inGit) > 0 && slices.ContainsFunc(s.States, func(state claim.State) bool {
+	return len(inGit) > 0 && slices.ContainsFunc(s.States(), func(state claim.State) bool {
 		return !tree.Equal(inGit, field.Values(state.Live))
 	})
 }

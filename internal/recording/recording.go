@@ -59,7 +59,9 @@ func Mismatches(claimed []claim.Field, versions ...map[string]any) []string {
 		}
 	}
 	for _, field := range claimed {
-		changed := func(version map[string]any) bool { return !tree.Equal(field.Values(versions[0]), field.Values(version)) }
+		changed := func(version map[string]any) bool {
+			return !tree.Equal(field.Values(versions[0]), field.Values(version))
+		}
 		if !slices.ContainsFunc(versions[1:], changed) {
 			mismatches = append(mismatches, fmt.Sprintf("%s is claimed, but never changed", field))
 		}

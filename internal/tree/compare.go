@@ -2,16 +2,18 @@ package tree
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 )
 
 // Equal compares as JSON does: numbers by value, whatever their Go type.
 func Equal(a, b any) bool {
 	switch a := a.(type) {
+	case string:
+		b, ok := b.(string)
+		return ok && a == b
 	case map[string]any:
 		b, ok := b.(map[string]any)
-		return ok && (reflect.ValueOf(a).UnsafePointer() == reflect.ValueOf(b).UnsafePointer() || maps.EqualFunc(a, b, Equal))
+		return ok && (Same(a, b) || maps.EqualFunc(a, b, Equal))
 	case []any:
 		b, ok := b.([]any)
 		return ok && len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || slices.EqualFunc(a, b, Equal))

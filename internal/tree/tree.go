@@ -3,10 +3,7 @@
 // value with its edited copy is cheap.
 package tree
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // Path leads to a node: a string is a map key, an int a list index.
 type Path = []any
@@ -104,9 +101,18 @@ func apply(node any, edits []Edit, depth int) (result any, keep bool) {
 
 func applyToList(items []any, edits []Edit, depth int) []any {
 	byIndex := make([][]Edit, len(items))
-	for _, edit := range edits {
-		if i, ok := edit.Path[depth].(int); ok && i >= 0 && i < len(items) {
-			byIndex[i] = append(byIndex[i], edit)
+	for start, end := 0, 0; start < len(edits); start = end {
+		// Edits of one item usually follow each other, and then need no copy.
+		segment := edits[start].Path[depth]
+		for end < len(edits) && edits[end].Path[depth] == segment {
+			end++
+		}
+		switch i, ok := segment.(int); {
+		case !ok || i < 0 || i >= len(items):
+		case byIndex[i] == nil:
+			byIndex[i] = edits[start:end:end]
+		default:
+			byIndex[i] = append(byIndex[i], edits[start:end]...)
 		}
 	}
 	edited := make([]any, 0, len(items))
@@ -120,7 +126,7 @@ func applyToList(items []any, edits []Edit, depth int) []any {
 
 func applyToMap(node any, edits []Edit, depth int) any {
 	fields, _ := node.(map[string]any)
-	var edited map[string]any
+	edited := Draft{Base: fields}
 	for len(edits) > 0 {
 		segment := edits[0].Path[depth]
 		var same []Edit
@@ -130,29 +136,30 @@ func applyToMap(node any, edits []Edit, depth int) any {
 		if !isKey || !exists && !slices.ContainsFunc(same, func(e Edit) bool { return !e.Remove }) {
 			continue
 		}
-		if edited == nil {
-			edited = make(map[string]any, len(fields)+1)
-			maps.Copy(edited, fields)
-		}
 		if child, keep := apply(child, same, depth+1); keep {
-			edited[key] = child
+			edited.Set(key, child)
 		} else {
-			delete(edited, key)
+			edited.Delete(key)
 		}
 	}
-	if edited == nil {
+	if !edited.copied {
 		return node
 	}
-	return edited
+	return edited.Base
 }
 
 // partition splits off the edits that pass through segment.
 func partition(edits []Edit, depth int, segment any) (same, rest []Edit) {
-	if !slices.ContainsFunc(edits, func(e Edit) bool { return e.Path[depth] != segment }) {
-		return edits, nil
+	through := func(e Edit) bool { return e.Path[depth] == segment }
+	end := 0
+	for end < len(edits) && through(edits[end]) {
+		end++
+	}
+	if !slices.ContainsFunc(edits[end:], through) {
+		return edits[:end], edits[end:]
 	}
 	for _, edit := range edits {
-		if edit.Path[depth] == segment {
+		if through(edit) {
 			same = append(same, edit)
 		} else {
 			rest = append(rest, edit)

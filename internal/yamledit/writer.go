@@ -84,7 +84,9 @@ func (w writer) remove(node *span) []splice {
 }
 
 // bracketed is false for a single pair in a flow list that has no braces.
-func (w writer) bracketed(flow *span) bool { return strings.ContainsRune("[{", rune(w.text[flow.body])) }
+func (w writer) bracketed(flow *span) bool {
+	return strings.ContainsRune("[{", rune(w.text[flow.body]))
+}
 
 // replaceFrom returns where the text to replace starts: an anchor stays, but a
 // tag would not fit the new value.
