@@ -139,6 +139,7 @@ func (r *run) appChange(intents []*intent) (*change, error) {
 		}
 		return nil, nil
 	}
+	c.onlyAdds = !slices.ContainsFunc(targets, (*target).takesAway)
 	c.write = func(w *workspace) error {
 		for _, t := range targets {
 			if err := t.write(w); err != nil {

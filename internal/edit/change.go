@@ -17,7 +17,9 @@ type change struct {
 	arrived func(after *unit) bool
 	// expected holds the findings that it is known to bring, by the unit's key.
 	expected map[string][]finding.Finding
-	// notes are told once it is made.
+	// onlyAdds is set when it is of no use unless it ends a finding.
+	onlyAdds bool
+	// notes are told unless it is left to the user.
 	notes []string
 	// manual is what the user is told to do if it cannot be made.
 	manual []Manual
@@ -25,7 +27,10 @@ type change struct {
 	refusal error
 }
 
-var errOverridden = errors.New("an edit there does not reach the rendered object, because a patch or a template overrides it")
+var (
+	errOverridden = errors.New("an edit there does not reach the rendered object, because a patch or a template overrides it")
+	errNoGain     = errors.New("it would repair nothing")
+)
 
 // settle makes those of the changes that work, and moves on to the state they give.
 func (r *run) settle(changes []*change) error {
@@ -68,6 +73,10 @@ func (r *run) handOver(c *change) bool {
 	if c.refusal == nil {
 		return false
 	}
+	if errors.Is(c.refusal, errNoGain) {
+		r.note(c.notes...)
+		return true
+	}
 	for _, manual := range c.manual {
 		manual.Why = c.refusal.Error()
 		r.result.Manual = append(r.result.Manual, manual)
@@ -76,6 +85,7 @@ func (r *run) handOver(c *change) bool {
 }
 
 func (c *change) verify(after *state) error {
+	gains := !c.onlyAdds
 	for _, u := range c.units {
 		next := after.byKey[u.key]
 		if next == nil || u.judged() && (!next.judged() || next.app.Incomplete && !u.app.Incomplete) {
@@ -84,20 +94,37 @@ func (c *change) verify(after *state) error {
 		if !c.arrived(next) {
 			return errOverridden
 		}
-		known := map[fault]bool{}
-		for _, f := range slices.Concat(u.findings, c.expected[u.key]) {
-			known[fault{id: f.ID, object: f.Object}] = true
-			if f.ID == finding.CanaryReverted {
-				known[fault{id: finding.CanaryResetOnEdit, object: f.Object}] = true // It is the lesser harm.
-			}
+		if f, ok := regression(slices.Concat(u.findings, c.expected[u.key]), next); ok {
+			return fmt.Errorf("the edit would give %s a new finding, %s on %s", u, f.ID, f.Object)
 		}
-		for _, f := range next.findings {
-			// The next pass puts Argo CD's waves in order.
-			repairable := f.ID == finding.WaveDeadlock && next.app.ArgoCD != nil
-			if f.Severity != finding.Note && !known[fault{id: f.ID, object: f.Object}] && !repairable {
-				return fmt.Errorf("the edit would give %s a new finding, %s on %s", u, f.ID, f.Object)
-			}
-		}
+		remaining := faults(next.findings)
+		gains = gains || slices.ContainsFunc(u.findings, func(f finding.Finding) bool { return !remaining[fault{id: f.ID, object: f.Object}] })
+	}
+	if !gains {
+		return errNoGain
 	}
 	return nil
+}
+
+// regression returns an error or warning of u that is neither known nor a
+// lesser form of one that is.
+func regression(known []finding.Finding, u *unit) (finding.Finding, bool) {
+	had := faults(known)
+	for _, f := range u.findings {
+		switch {
+		case f.Severity == finding.Note || had[fault{id: f.ID, object: f.Object}]:
+		case f.ID == finding.CanaryResetOnEdit && had[fault{id: finding.CanaryReverted, object: f.Object}]:
+		default:
+			return f, true
+		}
+	}
+	return finding.Finding{}, false
+}
+
+func faults(findings []finding.Finding) map[fault]bool {
+	set := map[fault]bool{}
+	for _, f := range findings {
+		set[fault{id: f.ID, object: f.Object}] = true
+	}
+	return set
 }

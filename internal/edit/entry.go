@@ -15,13 +15,21 @@ import (
 type entry struct {
 	// value has the order of its keys, and plain is the same as decoded JSON.
 	value, plain any
-	comment      string
+	// text is equal for equal entries.
+	text, comment string
 	// unmarked is set where it stands in for something of the user's, and so is theirs.
 	unmarked bool
 }
 
 func newEntry(value any, comment string) entry {
-	return entry{value: value, plain: convert[any](value), comment: comment}
+	plain := convert[any](value)
+	return entry{value: value, plain: plain, text: textOf(plain), comment: comment}
+}
+
+// textOf returns decoded JSON as compact JSON with sorted keys.
+func textOf(plain any) string {
+	text, _ := json.Marshal(plain)
+	return string(text)
 }
 
 // convert takes a value through JSON. Both sides are types of rules, or decoded JSON.
@@ -82,8 +90,7 @@ func (u *unit) matching(rule any) (refs []claim.Ref) {
 // describe names an entry in the log.
 func describe(plain any) string {
 	if _, isMapping := plain.(map[string]any); !isMapping {
-		text, _ := json.Marshal(plain)
-		return strings.Trim(string(text), `"`)
+		return strings.Trim(textOf(plain), `"`)
 	}
 	subject := subjectOf(plain)
 	if subject.Kind == "" {

@@ -58,10 +58,16 @@ func itemsOf(app any, name string) (items []any, list bool) {
 
 // obsolete returns the indexes of truce's items that should go.
 func (f *field) obsolete(items []any, marks marker.Marks) (indexes []int) {
+	wanted := make(map[string]bool, len(f.entries))
+	for _, e := range f.entries {
+		wanted[e.text] = true
+	}
 	for i, item := range items {
-		if marks.Owns(f.name, item) && (!holds(f.entries, item) || contains(items[:i], item)) {
+		text := textOf(item)
+		if !wanted[text] && marks.Owns(f.name, item) {
 			indexes = append(indexes, i)
 		}
+		delete(wanted, text) // A second copy is obsolete.
 	}
 	return indexes
 }
@@ -69,7 +75,11 @@ func (f *field) obsolete(items []any, marks marker.Marks) (indexes []int) {
 // holdsIn reports whether an app has all of f's entries, and no other of truce's.
 func (f *field) holdsIn(app any, marks marker.Marks) bool {
 	items, _ := itemsOf(app, f.name)
-	return len(f.obsolete(items, marks)) == 0 && !slices.ContainsFunc(f.entries, func(e entry) bool { return !contains(items, e.plain) })
+	present := make(map[string]bool, len(items))
+	for _, item := range items {
+		present[textOf(item)] = true
+	}
+	return len(f.obsolete(items, marks)) == 0 && !slices.ContainsFunc(f.entries, func(e entry) bool { return !present[e.text] })
 }
 
 // write edits the app at base in doc. Rendered is that app as its engine reads it.

@@ -94,7 +94,7 @@ func (in *intent) unclaimed(rule any) (claim.Ref, bool) {
 // acrossNamespaces makes one rule of those that differ only in their namespace,
 // unless it would then match other objects. It also serves the next environment.
 func acrossNamespaces(rules []entry, intents []*intent) (merged []entry) {
-	for _, same := range groupBy(rules, func(e entry) string { return fmt.Sprint(withoutNamespace(e).plain) }) {
+	for _, same := range groupBy(rules, func(e entry) string { return withoutNamespace(e).text }) {
 		wide := withoutNamespace(same[0])
 		matchesOthers := slices.ContainsFunc(intents, func(in *intent) bool {
 			return slices.ContainsFunc(in.matching(wide.plain), func(ref claim.Ref) bool {

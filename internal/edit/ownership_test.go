@@ -87,6 +87,27 @@ func TestRespectIsWithheldWhereItWouldFreezeAList(t *testing.T) {
 	assert.Contains(t, c.read("web/web.yaml"), "argocd.argoproj.io/sync-options: ServerSideApply=false")
 }
 
+func TestAnOptionThatRepairsNothingIsNotAdded(t *testing.T) {
+	app := application + "  syncPolicy: {syncOptions: [" + respect + "]}\n  ignoreDifferences: [{group: argoproj.io, kind: Rollout, jsonPointers: [/spec/replicas]}]\n"
+	out := newCheckout(t, files{"app.yaml": app, "web/web.yaml": canary}).fix()
+	assert.Empty(t, out.changed)
+	assert.Contains(t, out.report, "No rule for the lists of VirtualService shop/web")
+}
+
+func TestAnEditThatBringsANewErrorIsNotMade(t *testing.T) {
+	workload := "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {argocd.argoproj.io/sync-wave: '1'}}, spec: {replicas: 0}}\n"
+	manifests := strings.Replace(canary, "  template:\n    metadata:\n      labels: {app: web}\n", "  workloadRef: {apiVersion: apps/v1, kind: Deployment, name: web}\n", 1)
+	c := newCheckout(t, files{"app.yaml": application, "web/web.yaml": manifests + workload})
+	assert.Empty(t, c.fix().errors)
+
+	// Under ApplyOutOfSyncOnly the order does no harm, but the guard would take that away.
+	c.replace("web/web.yaml", "sync-wave: '1'", "sync-wave: '2'")
+	c.settings.Guard = true
+	out := c.fix()
+	assert.Empty(t, out.errors)
+	assert.Contains(t, out.report, "a new finding, wave-deadlock on Rollout shop/web")
+}
+
 func TestARuleStaysIfItsRemovalWouldDeleteLiveValues(t *testing.T) {
 	c := newCheckout(t, files{"app.yaml": application, "web/web.yaml": blueGreen + autoscaler})
 	c.fix()

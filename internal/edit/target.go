@@ -129,6 +129,13 @@ func (t *target) holds() bool {
 	})
 }
 
+// takesAway reports whether something of truce's or the user's is removed or replaced.
+func (t *target) takesAway() bool {
+	first := t.intents[0]
+	items, _ := itemsOf(first.app.Object.Object, t.name)
+	return len(t.replaced)+len(t.obsolete(items, first.marks)) > 0
+}
+
 func (t *target) write(w *workspace) error {
 	doc, err := w.document(t.object)
 	switch {
