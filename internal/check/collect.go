@@ -45,13 +45,36 @@ func (c *checker) collect(scopes []*scope) *Result {
 		result.Versions = append(result.Versions, s.assumptions()...)
 		result.Notices = append(result.Notices, s.annotationNotices()...)
 	}
-	result.Skipped = append(result.Skipped, c.repository.Skipped...)
+	result.Skipped = append(result.Skipped, rankSkips(c.repository.Skipped, scopes)...)
 	result.Notices = append(result.Notices, c.unusedSuppressions(used)...)
 	if len(result.Versions) == 0 {
 		result.Versions = []Assumption{c.newScope(nil, "", c.repository.Platform).assumption(repo.Rollouts)}
 	}
 	result.sort()
 	return result
+}
+
+// rankSkips puts first the apps that deploy to where a Rollout misses an object.
+func rankSkips(skips []repo.Skip, scopes []*scope) []repo.Skip {
+	lacking := map[string]bool{}
+	for _, s := range scopes {
+		for _, r := range s.rollouts {
+			for _, reference := range r.unseen() {
+				if s.app != nil && reference.Ref.Namespace != "" {
+					lacking[reference.Ref.Namespace] = true
+				}
+			}
+		}
+	}
+	var first, rest []repo.Skip
+	for _, skip := range skips {
+		if lacking[skip.Namespace] {
+			first = append(first, skip)
+		} else {
+			rest = append(rest, skip)
+		}
+	}
+	return append(first, rest...)
 }
 
 func (r *Result) sort() {

@@ -69,7 +69,8 @@ func (s *scope) askEngine() {
 		judge = s.judgeArgoCD
 	}
 	findings, err := judge()
-	if err != nil {
+	// An app that has nothing to do with Rollouts is none the worse for it.
+	if err != nil && len(s.rollouts)+len(s.targets) > 0 {
 		s.skips = append(s.skips, repo.Skip{
 			App: s.app.Ref, Position: s.app.Locate("spec"), Cause: repo.Failed, Cluster: s.cluster, Namespace: s.namespace,
 			Reason: err.Error(), Remedy: "Correct the field. The app's rules were not checked.",

@@ -10,11 +10,11 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/finding"
 )
 
-// Hand-written configurations, as edits to the parts under testdata.
+// Configurations that did not come from truce, as edits to the parts under testdata.
 var configurations = map[string]string{
-	"merge":   annotate("web/services.yaml", "web-active", "kustomize.toolkit.fluxcd.io/ssa: Merge") + annotate("web/services.yaml", "web-preview", "kustomize.toolkit.fluxcd.io/ssa: Merge"),
-	"once":    annotate("web/services.yaml", "web-active", "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent") + annotate("web/services.yaml", "web-preview", "kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"),
-	"opt-out": annotate("web/services.yaml", "web-active", "argocd.argoproj.io/sync-options: ServerSideApply=false") + annotate("web/services.yaml", "web-preview", "argocd.argoproj.io/sync-options: ServerSideApply=false"),
+	"merge":   annotateServices("kustomize.toolkit.fluxcd.io/ssa: Merge"),
+	"once":    annotateServices("kustomize.toolkit.fluxcd.io/ssa: IfNotPresent"),
+	"opt-out": annotateServices("argocd.argoproj.io/sync-options: ServerSideApply=false"),
 
 	"ignore":        "@ app.yaml\n+  ignore:\n",
 	"hash-key":      fluxRule("Service", "/spec/selector/rollouts-pod-template-hash"),
@@ -41,8 +41,9 @@ var configurations = map[string]string{
 
 const istio = "networking.istio.io"
 
-func annotate(file, name, annotation string) string {
-	return fmt.Sprintf("@ %s\n   name: %s\n+  annotations: {%s}\n", file, name, annotation)
+func annotateServices(annotation string) string {
+	const hunk = "@ web/services.yaml\n   name: %s\n+  annotations: {%s}\n"
+	return fmt.Sprintf(hunk, "web-active", annotation) + fmt.Sprintf(hunk, "web-preview", annotation)
 }
 
 func fluxRule(kind, paths string) string {
@@ -54,7 +55,7 @@ func argoCDRule(group, kind, fields string) string {
 }
 
 // TestMeasured holds check against what Argo Rollouts 1.10, Flux 2.9, Argo CD
-// 2.14 and Helm 4 were seen to do with hand-written configurations. test/live
+// 2.14 and Helm 4 were seen to do with such configurations. test/live
 // repeats such runs; this table keeps their results in the quick tests.
 func TestMeasured(t *testing.T) {
 	const (

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -69,10 +70,7 @@ func (p printer) paint(s style, text string) string {
 
 // line writes parts that paint has made safe.
 func (p printer) line(parts ...string) {
-	for _, part := range parts {
-		p.WriteString(part)
-	}
-	p.WriteByte('\n')
+	fmt.Fprintln(p, strings.Join(parts, ""))
 }
 
 // paragraph wraps text. Its first line starts with label, and the others line up after it.

@@ -23,7 +23,7 @@ func Summary(w io.Writer, result *check.Result) error {
 func Notices(w io.Writer, notices []check.Notice) error {
 	p := newPrinter(w)
 	for _, notice := range notices {
-		p.line(p.paint(plain, notice.Position.String()+": "+notice.Text))
+		p.line(p.paint(plain, notice.String()+": "+notice.Text))
 	}
 	return p.Flush()
 }

@@ -82,7 +82,7 @@ func (p printer) skips(skips []repo.Skip) {
 		if id := appOf(skip); id != "" {
 			app = ": " + p.paint(plain, id)
 		}
-		p.line("  ", p.paint(plain, skip.Position.String()), ": ", p.paint(yellow, string(skip.Cause)), app)
+		p.line("  ", p.paint(plain, skip.String()), ": ", p.paint(yellow, string(skip.Cause)), app)
 		p.paragraph("    ", plain, "", skip.Reason)
 		p.paragraph("    ", green, "Fix: ", capitalized(skip.Remedy))
 	}
