@@ -49,7 +49,7 @@ func (c albSettings) claimIngress(r *reading, target object) {
 		claim.Write{Field: albAnnotation.Keyed(albBookkeeping), Resting: fmt.Sprintf("{%q:[%q]}", r.Ref.Name, action)},
 	).Remedy = "Remove the annotations that Rollouts writes from Git."
 	if tree.Has(target.content(), "metadata", "annotations", action) {
-		r.report(finding.RouterConflict, target.ref,
+		r.report(finding.RouterConflict, target.ref, tree.Path{"metadata", "annotations", action},
 			fmt.Sprintf("%s overwrites the annotation %s whole, so what Git puts there, such as stickiness, is lost.", r.Ref, action),
 			"Remove the annotation from Git. For stickiness, set the Rollout's alb.stickinessConfig.")
 	}

@@ -141,13 +141,14 @@ func (g gatewayRoute) claim(r *reading, config gatewaySettings, target gatewayTa
 		}
 	}
 	weighted := every
-	if g.headerRules != nil && slices.ContainsFunc(tree.List(target.content(), "spec", "rules"), func(rule any) bool {
+	canaryOnly := slices.IndexFunc(tree.List(target.content(), "spec", "rules"), func(rule any) bool {
 		return slices.Equal(gatewayBackends.Values(rule), []string{canary})
-	}) {
+	})
+	if g.headerRules != nil && canaryOnly >= 0 {
 		// The plugin takes such a rule for a header route of its own.
 		weighted = gatewayBackends.Is(stable)
 		if target.useHeaderRoutes {
-			r.deletes(target.object, fmt.Sprintf("the rule whose only backend is %q", canary),
+			r.deletes(target.object, tree.Path{"spec", "rules", canaryOnly}, fmt.Sprintf("the rule whose only backend is %q", canary),
 				"Move that rule to another route, or list this route without useHeaderRoutes.")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
+	"github.com/truce-gitops/truce/internal/tree"
 )
 
 var glooEdge = router{
@@ -91,7 +92,11 @@ func (g glooEdgeKind) claimSingles(r *reading, target object, routes claim.Match
 		writes = append(writes, claim.Write{Field: g.action.At(route), Resting: multi(0), Midway: multi(canaryWeight)})
 	}
 	r.claim(target, "rewrites a single destination into weighted ones", trafficSticks, writes...)
-	r.report(finding.RouterConflict, target.ref,
+	var first tree.Path
+	if paths := writes[0].Paths(target.content()); len(paths) > 0 {
+		first = paths[0]
+	}
+	r.report(finding.RouterConflict, target.ref, first,
 		fmt.Sprintf("%s rewrites routeAction.single into routeAction.multi, so all of routeAction has to be ignored, and Git can no longer edit it.", r.Ref),
 		"In Git, write routeAction.multi with the stable upstream at weight 100 and the canary at 0.")
 }

@@ -188,12 +188,13 @@ func (c istioSettings) claimVirtualService(r *reading, routes istioRouteList, fi
 }
 
 func (c istioSettings) reportForeignDestinations(r *reading, target object, destinations claim.Field) {
-	for _, destination := range destinations.Values(target.content()) {
+	for _, path := range destinations.Paths(target.content()) {
+		destination, _ := tree.Get(target.content(), path...)
 		value, _ := tree.Get(destination, "weight")
 		weight, _ := tree.Number(value)
 		ours := slices.ContainsFunc(c.sides(r), func(side [2]claim.Match) bool { return side[0].Picks(destination) || side[1].Picks(destination) })
 		if weight != 0 && !ours && !istioSubset.Is(c.DestinationRule.AdditionalSubsetNames...).Picks(destination) {
-			r.deletes(target, fmt.Sprintf("the weighted destination %q, which is neither its stable nor its canary", tree.Text(destination, "destination", "host")),
+			r.deletes(target, path, fmt.Sprintf("the weighted destination %q, which is neither its stable nor its canary", tree.Text(destination, "destination", "host")),
 				"Move that destination to a route that the Rollout does not list, or name its subset in additionalSubsetNames.")
 		}
 	}
@@ -206,16 +207,16 @@ func reportAmbiguousIstioRoutes(r *reading, target object, routes istioRouteList
 		return
 	}
 	count := map[string]int{}
-	for _, route := range tree.List(target.content(), "spec", "http") {
+	for i, route := range tree.List(target.content(), "spec", "http") {
 		name := tree.Text(route, "name")
 		if count[name]++; count[name] == 2 {
-			r.report(finding.RouterConflict, target.ref,
+			r.report(finding.RouterConflict, target.ref, tree.Path{"spec", "http", i},
 				fmt.Sprintf("Several HTTP routes are named %q. %s has managedRoutes, so it multiplies them each time it writes.", name, r.Ref),
 				"Give every HTTP route a name of its own.")
 		}
 	}
 	if len(routes.Routes) == 0 && len(count) > 0 && count[""] == 0 && len(r.headerAndMirrorRoutes()) > 0 {
-		r.report(finding.RouterConflict, target.ref,
+		r.report(finding.RouterConflict, target.ref, tree.Path{"spec", "http"},
 			fmt.Sprintf("%s lists no routes of this VirtualService, so its weights stop changing while a header or mirror route is in place.", r.Ref),
 			"List the route under the Rollout's virtualService.routes.")
 	}
@@ -238,9 +239,10 @@ func (c istioSettings) claimDestinationRule(r *reading, field settings) {
 		experiments = append(experiments, claim.Write{Field: istioSubsets.At(service.match(byName)), Midway: subset})
 	}
 	r.claim(target, "adds subsets for experiments", experimentStarves, experiments...)
-	for _, subset := range istioSubsets.At(every).Values(target.content()) {
+	for i, subset := range tree.List(target.content(), "spec", "subsets") {
 		if name := tree.Text(subset, "name"); name != rule.StableSubsetName && name != rule.CanarySubsetName {
-			r.deletes(target, fmt.Sprintf("the subset %q, which is neither its stable nor its canary", name), "Move that subset to another DestinationRule.")
+			r.deletes(target, tree.Path{"spec", "subsets", i}, fmt.Sprintf("the subset %q, which is neither its stable nor its canary", name),
+				"Move that subset to another DestinationRule.")
 		}
 	}
 }

@@ -38,12 +38,13 @@ func claimOpenShift(r *reading, at settings) error {
 			claim.Write{Field: openShiftWeight.At(), Resting: fullWeight, Midway: fullWeight - canaryWeight},
 			claim.Write{Field: openShiftAlternates.At(), Resting: claim.Absent{}, Midway: []any{canary}},
 		)
-		for _, backend := range tree.List(target.content(), "spec", "alternateBackends") {
+		for i, backend := range tree.List(target.content(), "spec", "alternateBackends") {
+			path := tree.Path{"spec", "alternateBackends", i}
 			weight, _ := tree.Get(backend, "weight")
 			if name := tree.Text(backend, "name"); name != r.canary.CanaryService {
-				r.deletes(target, fmt.Sprintf("the alternate backend %q", name), "Serve that backend from another Route.")
+				r.deletes(target, path, fmt.Sprintf("the alternate backend %q", name), "Serve that backend from another Route.")
 			} else if !tree.Equal(weight, 0) {
-				r.restingWeight(target, "it is an alternate backend with a weight other than 0")
+				r.restingWeight(target, path, "it is an alternate backend with a weight other than 0")
 			}
 		}
 	}

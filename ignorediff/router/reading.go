@@ -91,7 +91,7 @@ func (r *reading) claimRouter(key string, plugin bool, settings settings) error 
 	at := slices.IndexFunc(routers, func(known router) bool { return known.key == key && known.plugin == plugin })
 	if at < 0 {
 		r.Routers = append(r.Routers, key)
-		r.unknown("traffic router", key)
+		r.unknown("traffic router", key, settings)
 		return nil
 	}
 	r.Routers = append(r.Routers, routers[at].name)
@@ -102,15 +102,15 @@ func (r *reading) claimRouter(key string, plugin bool, settings settings) error 
 	return routers[at].claim(r, settings)
 }
 
-func (r *reading) unknown(what, name string) {
-	r.report(finding.UnknownRouter, r.Ref,
+func (r *reading) unknown(what, name string, at settings) {
+	r.report(finding.UnknownRouter, r.Ref, at.path,
 		fmt.Sprintf("truce does not know the %s %q, so nothing that it writes is protected: a sync may revert it mid-release.", what, name),
 		"Find out which fields it writes, and add ignore rules for them by hand.")
 }
 
-func (r *reading) report(id finding.ID, object claim.Ref, message, remedy string) {
+func (r *reading) report(id finding.ID, object claim.Ref, at tree.Path, message, remedy string) {
 	found := finding.New(id, object, message, remedy)
-	found.Rollouts = []claim.Ref{r.Ref}
+	found.Rollouts, found.Place.Path = []claim.Ref{r.Ref}, at
 	if !slices.ContainsFunc(r.findings, func(f finding.Finding) bool { return f.Object == object && f.Message == message }) {
 		r.findings = append(r.findings, found)
 	}
@@ -165,15 +165,15 @@ func (r *reading) claim(target object, reason, harm string, writes ...claim.Writ
 func (r *reading) create(kind claim.Kind, name, consequence string) {
 	r.Creates = append(r.Creates, kind.Ref(r.Ref.Namespace, name))
 	if twin := r.index.find(kind, r.Ref.Namespace, name); twin.seen() {
-		r.report(finding.RouterConflict, twin.ref,
+		r.report(finding.RouterConflict, twin.ref, tree.Path{"metadata", "name"},
 			fmt.Sprintf("%s creates a %s of this name itself. With one in Git, %s.", r.Ref, kind.Name, consequence),
 			"Remove this object from Git, or rename it.")
 	}
 }
 
 // deletes reports a part of target that Git has and the controller removes.
-func (r *reading) deletes(target object, what, remedy string) {
-	r.report(finding.RouterConflict, target.ref,
+func (r *reading) deletes(target object, at tree.Path, what, remedy string) {
+	r.report(finding.RouterConflict, target.ref, at,
 		fmt.Sprintf("%s deletes %s, and each sync puts it back, so it comes and goes.", r.Ref, what), remedy)
 }
 

@@ -55,7 +55,7 @@ func (r *reading) readStep(step Step, at settings) {
 			}
 		}
 	case step.Plugin != nil:
-		r.unknown("step plugin", step.Plugin.Name)
+		r.unknown("step plugin", step.Plugin.Name, at)
 	}
 }
 

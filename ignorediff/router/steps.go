@@ -47,8 +47,9 @@ func (r *reading) reportManagedRoutesInGit(target object, routes *claim.Shape) {
 	if len(r.managedRoutes) == 0 {
 		return
 	}
-	for _, route := range routes.At(byName.Is(r.managedRoutes...)).Values(target.content()) {
-		r.deletes(target, fmt.Sprintf("the route %q, which is in its managedRoutes", tree.Text(route, "name")),
+	for _, path := range routes.At(byName.Is(r.managedRoutes...)).Paths(target.content()) {
+		route, _ := tree.Get(target.content(), path...)
+		r.deletes(target, path, fmt.Sprintf("the route %q, which is in its managedRoutes", tree.Text(route, "name")),
 			"Remove that route from Git, or rename it.")
 	}
 }

@@ -44,9 +44,9 @@ func (r *reading) weigh(target object, s split) []claim.Write {
 		weight, stated := tree.Number(value)
 		switch {
 		case stated && weight > 0:
-			r.restingWeight(target, fmt.Sprintf("%s is %v", tree.Dotted(path), value))
+			r.restingWeight(target, path, fmt.Sprintf("%s is %v", tree.Dotted(path), value))
 		case !stated && s.omittedWeight > 0:
-			r.restingWeight(target, fmt.Sprintf("%s is unset, which means %v", tree.Dotted(path), s.omittedWeight))
+			r.restingWeight(target, path, fmt.Sprintf("%s is unset, which means %v", tree.Dotted(path), s.omittedWeight))
 		}
 	}
 	// The canary comes last because it wins when one item fits both.
@@ -56,11 +56,11 @@ func (r *reading) weigh(target object, s split) []claim.Write {
 	}
 }
 
-func (r *reading) restingWeight(target object, evidence string) {
+func (r *reading) restingWeight(target object, at tree.Path, evidence string) {
 	if r.canary.PingPong != nil {
 		return // The Services swap roles, so no weights in Git are right for long.
 	}
-	r.report(finding.RestingWeight, target.ref,
+	r.report(finding.RestingWeight, target.ref, at,
 		fmt.Sprintf("Git gives the canary of %s traffic between releases: %s. Whenever Git's weights are applied, the canary gets that share, whatever step it is at and even after an abort.", r.Ref, evidence),
 		"In Git, give the stable side weight 100 and the canary weight 0.")
 }
