@@ -48,6 +48,7 @@ func (a App) Judge(inventory claim.Inventory) []finding.Finding {
 func (s *setup) judge(best func() *proposal) []finding.Finding {
 	indexes := model.Indexes(s.subjects)
 	findings := slices.Concat(model.Map(indexes, func(i int) []finding.Finding { return s.judgeSubject(i, best) })...)
+	findings = append(findings, s.frozenRollouts(findings)...)
 	for _, invalid := range s.invalidExpressions() {
 		found := finding.New(finding.RuleInvalid, s.Ref,
 			fmt.Sprintf("Argo CD cannot use the %s: %v. It reports a ComparisonError and syncs nothing.", invalid.expression, invalid.err),

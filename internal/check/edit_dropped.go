@@ -11,6 +11,7 @@ host is not applied, and the sync reports success.
 | Configuration | Why the edit is lost |
 |---|---|
 | <<RespectIgnoreDifferences=true>> with a rule inside a list of a custom resource | Argo CD applies the whole live list in place of Git's |
+| The same with a rule on a Rollout's image | All its containers are frozen, unlike a Deployment's |
 | <<managedFieldsManagers>> naming the Rollouts controller | That manager owns the whole list, so the edit makes no diff and starts no sync |
 | A rule on a whole list or on <</spec>> | The edited field is ignored too |
 | Flux's <<ssa: IfNotPresent>> | The object is never updated |
