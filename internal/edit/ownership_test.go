@@ -140,6 +140,11 @@ func TestARuleStaysIfItsRolloutMayBeUnseen(t *testing.T) {
 	out := c.fix()
 	assert.Empty(t, out.changed)
 	assert.Contains(t, out.report, "a Rollout that was not seen may need it")
+	assert.Regexp(t, `skipped: api/rollout.yaml:\d+: invalid YAML`, out.report)
+
+	c.write("api/rollout.yaml", otherService)
+	c.fix()
+	assert.Equal(t, application, c.read("apps/routes.yaml"))
 }
 
 func TestTheUsersValuesChangeOnlyWhenAllowed(t *testing.T) {

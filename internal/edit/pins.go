@@ -10,6 +10,7 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/repo"
+	"github.com/truce-gitops/truce/internal/tree"
 )
 
 // own returns the items of a field that truce wrote.
@@ -59,7 +60,7 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 			switch {
 			case deletes && !wanted(name, covers, rule):
 				pin(name, rule, deletesLiveValues)
-			case !wanted(name, succeeds, rule) && (in.app.Incomplete || in.mayBeClaimed(rule, now) || now.mayServeUnseenApp(in.unit, rule)):
+			case !wanted(name, succeeds, rule) && (in.app.Incomplete || in.mayBeClaimed(name, rule, now) || now.mayServeUnseenApp(in.unit, rule)):
 				pin(name, rule, "a Rollout that was not seen may need it")
 			}
 		}
@@ -80,10 +81,14 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 	return pinned
 }
 
-// mayBeClaimed reports whether a rule names an object that only an unseen Rollout could claim.
-func (in *intent) mayBeClaimed(rule any, now *state) bool {
-	_, unclaimed := in.unclaimed(rule)
-	return unclaimed && now.unsure
+// mayBeClaimed reports whether a rule names an object that an unseen Rollout may claim.
+func (in *intent) mayBeClaimed(name string, rule any, now *state) bool {
+	if _, unclaimed := in.unclaimed(rule); !unclaimed {
+		return false
+	}
+	rules, _ := itemsOf(in.app.Object.Object, name)
+	index := slices.IndexFunc(rules, func(other any) bool { return tree.Equal(other, rule) })
+	return !now.unused[in.app.Locate(tree.Join(specPath(name), index)...)]
 }
 
 // mayServeUnseenApp reports whether a rule is for a namespace that none of the

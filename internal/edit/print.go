@@ -13,9 +13,14 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/check"
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/repo"
 )
 
-const lineWidth = 100
+const (
+	lineWidth = 100
+	// namedSkips keeps an untidy repository from burying the edits. The skips that matter come first.
+	namedSkips = 3
+)
 
 // Diff returns the edits as a unified diff, which git apply accepts. A file in
 // UTF-16 is shown as UTF-8, to be read and not applied.
@@ -59,6 +64,10 @@ func (r *Result) Report(written bool) string {
 	}
 	for _, note := range r.Notes {
 		text.WriteString(wrap("", "  ", note))
+	}
+	failed := slices.DeleteFunc(slices.Clone(r.Check.Skipped), func(skip repo.Skip) bool { return skip.Cause != repo.Failed })
+	for _, skip := range failed[:min(len(failed), namedSkips)] {
+		text.WriteString(wrap("", "  ", fmt.Sprintf("%s: skipped: %s", skip.Position, skip.Reason)))
 	}
 	return text.String() + wrap("", "", r.summary(written))
 }

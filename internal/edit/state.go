@@ -20,8 +20,8 @@ type state struct {
 	byKey map[string]*unit
 	// appliers holds the apps that apply each document, and defined those that it defines.
 	appliers, defined map[source][]*unit
-	// unsure is set when a Rollout may be in something that was not seen.
-	unsure bool
+	// unused holds the places of truce's rules that no Rollout, seen or unseen, can need.
+	unused map[manifest.Position]bool
 	// partial is set when the paths cover only a part of the repository.
 	partial bool
 	// suppressed holds the findings that the user has accepted.
@@ -73,8 +73,7 @@ func (r *run) load(files map[string]File) (*state, error) {
 	s := &state{
 		check: result, byKey: map[string]*unit{}, appliers: map[source][]*unit{}, defined: map[source][]*unit{},
 		suppressed: map[fault]bool{}, parsed: map[string][]manifest.Object{},
-		partial: repository.Partial,
-		unsure:  repository.Partial || slices.ContainsFunc(result.Skipped, mayHideRollout),
+		unused: map[manifest.Position]bool{}, partial: repository.Partial,
 	}
 	for _, app := range result.Apps {
 		u := s.add(&unit{key: keyOf(app.App), app: app, findings: app.Findings}, app.Objects, app.Inventory.Namespace)
@@ -93,14 +92,15 @@ func (r *run) load(files map[string]File) (*state, error) {
 			}
 		}
 	}
+	for _, f := range result.Findings {
+		if f.ID == finding.RuleUnused {
+			s.unused[manifest.Position{File: f.File, Line: f.Line}] = true
+		}
+	}
 	for _, f := range result.Suppressed {
 		s.suppressed[fault{f.App, f.ID, f.Object}] = true
 	}
 	return s, nil
-}
-
-func mayHideRollout(skip repo.Skip) bool {
-	return skip.Relevance == repo.MentionsRollout || skip.Relevance == repo.Unknown && skip.App.Kind != ""
 }
 
 // keyOf leaves out the line of the definition, which edits move.

@@ -42,6 +42,7 @@ func Parse(name string, data []byte) (*File, error) {
 		return nil, manifest.Errorf(manifest.Position{File: name}, "its text would not survive being written back: save the file as UTF-8")
 	}
 	f.pieces = split(name, string(text), lineEnding(text))
+	f.pieces[0].tellsEncoding = f.encoding != encoding.Nop && (data[0] == 0) != (data[1] == 0)
 	return f, nil
 }
 

@@ -165,6 +165,7 @@ func FuzzEdit(f *testing.F) {
 	} {
 		f.Add(seed, "value")
 	}
+	f.Add(encodings["UTF-16BE"]("ab"), "€")
 	f.Fuzz(func(t *testing.T, text, added string) {
 		file, err := yamledit.Parse("app.yaml", []byte(text))
 		if err != nil || len(text) > 300 {
