@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -44,7 +46,9 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 	if err != nil {
 		return nil, err
 	}
-	warn := func(err error) { fmt.Fprintln(cmd.ErrOrStderr(), "warning:", err) }
+	var warnings warningList
+	defer warnings.print(cmd.ErrOrStderr())
+	warn := warnings.add
 	renderer := render.New(render.Options{
 		Roots: readableRoots(cfg, paths), Keep: keep, ChartDir: cfg.ChartDir, RepositoryDir: cfg.RepositoryDir,
 		// Whoever needs every object whole will print them to be applied.
@@ -52,7 +56,9 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 	})
 	options := render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn}
 	if keep != nil {
-		options.Pack = func(group, kind string) bool { return !keep(group, kind) || readOnlyByName(group, kind) }
+		capHeap()
+		options.Parse.Pack = func(group, kind string) bool { return !keep(group, kind) || readOnlyByName(group, kind) }
+		options.Parse.Forgive = warn
 	}
 	objects, err := renderer.Paths(paths, options)
 	objects = unpackRelevant(objects, cmd.Flags().Changed("app"))
@@ -63,6 +69,25 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 		warn(manifest.Errorf(objects[i].Position, "the name %s comes from Helm's stand-in for the release name: pass --release-name", objects[i].GetName()))
 	}
 	return objects, err
+}
+
+// warningList gathers warnings from all cores, to print them in a repeatable order.
+type warningList struct {
+	sync.Mutex
+	texts []string
+}
+
+func (w *warningList) add(err error) {
+	w.Lock()
+	defer w.Unlock()
+	w.texts = append(w.texts, err.Error())
+}
+
+func (w *warningList) print(stderr io.Writer) {
+	slices.Sort(w.texts)
+	for _, text := range w.texts {
+		fmt.Fprintln(stderr, "warning:", text)
+	}
 }
 
 func hasStandInName(object manifest.Object) bool {

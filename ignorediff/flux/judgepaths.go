@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/tree"
@@ -25,9 +26,14 @@ func (s *setup) judgePointers(subject *model.Subject) (findings []finding.Findin
 		return nil
 	}
 	necessary := map[string]cover{}
-	unavoidable := driftCovers(subject)
-	if !s.isHelm() {
+	var unavoidable []cover
+	switch {
+	case s.isHelm():
+		unavoidable = driftCovers(subject)
+	case slices.ContainsFunc(subject.Fields, func(field claim.Field) bool { return field.Shape.Inserts() }):
 		unavoidable = slices.Concat(adoptable(subject, true), adoptable(subject, false))
+	default:
+		unavoidable = adoptable(subject, false)
 	}
 	for _, c := range unavoidable {
 		necessary[tree.Pointer(c.path)] = c

@@ -2,7 +2,6 @@ package router
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -10,6 +9,7 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/parallel"
 )
 
 // Options describe the cluster that the objects go to.
@@ -73,26 +73,31 @@ type Reference struct {
 func Analyze(objects []*unstructured.Unstructured, options Options) (*Analysis, error) {
 	index := newIndex(objects, options.Namespace)
 	analysis := &Analysis{}
-	targets := map[claim.Ref]claim.Target{}
-	var errs []error
-	for _, object := range index.all(rolloutKind) {
-		r := &reading{Rollout: &Rollout{Ref: object.ref, Object: object.Unstructured}, index: index, version: options.Version, manager: controllerManager}
-		if err := r.read(); err != nil {
-			errs = append(errs, err)
+	rollouts := index.all(rolloutKind)
+	readings, errs := make([]reading, len(rollouts)), make([]error, len(rollouts))
+	parallel.Each(len(rollouts), func(i int) {
+		rollout := &Rollout{Ref: rollouts[i].ref, Object: rollouts[i].Unstructured}
+		readings[i] = reading{Rollout: rollout, index: index, version: options.Version, manager: controllerManager}
+		errs[i] = readings[i].read()
+	})
+	claims := map[claim.Ref][]claim.Claim{}
+	for i, r := range readings {
+		if errs[i] != nil {
 			continue
 		}
 		analysis.Rollouts = append(analysis.Rollouts, r.Rollout)
 		analysis.Findings = append(analysis.Findings, r.findings...)
 		for _, c := range r.Claims {
-			claims := append(targets[c.Target].Claims, c)
-			targets[c.Target] = claim.Target{Ref: c.Target, Object: index.byRef[c.Target], Claims: claims}
+			claims[c.Target] = append(claims[c.Target], c)
 		}
 	}
-	for _, ref := range slices.SortedFunc(maps.Keys(targets), claim.Ref.Compare) {
-		analysis.Targets = append(analysis.Targets, targets[ref])
+	analysis.Targets = slices.Grow(analysis.Targets, len(claims))
+	for ref, onTarget := range claims {
+		analysis.Targets = append(analysis.Targets, claim.Target{Ref: ref, Object: index.byRef[ref], Claims: onTarget})
 	}
+	slices.SortFunc(analysis.Targets, func(a, b claim.Target) int { return a.Ref.Compare(b.Ref) })
 	for _, ref := range index.duplicates {
-		if _, claimed := targets[ref]; claimed || rolloutKind.Includes(ref) {
+		if _, claimed := claims[ref]; claimed || rolloutKind.Includes(ref) {
 			analysis.Duplicates = append(analysis.Duplicates, ref)
 		}
 	}

@@ -6,9 +6,9 @@
 // whose start-up it also spares from collections.
 package ballast
 
-// size is address space that is never touched, and so takes no memory.
-const size = 96 << 20
+// Size is address space that is never touched, and so takes no memory.
+const Size = 96 << 20
 
 var ballast []byte //nolint:unused // It works by being reachable.
 
-func init() { ballast = make([]byte, size) }
+func init() { ballast = make([]byte, Size) }

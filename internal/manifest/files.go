@@ -2,11 +2,9 @@ package manifest
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"syscall"
 
 	"github.com/truce-gitops/truce/internal/parallel"
 )
@@ -21,9 +19,11 @@ func Read(file string, r io.Reader, opts Options) ([]Object, error) {
 }
 
 // ReadFile returns the objects in a file.
-func ReadFile(file string, opts Options) ([]Object, error) {
+func ReadFile(file string, opts Options) ([]Object, error) { return readFile(file, os.O_RDONLY, opts) }
+
+func readFile(file string, flags int, opts Options) ([]Object, error) {
 	file = Relative(file)
-	data, err := ReadBytes(file)
+	data, err := readBytes(file, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -37,12 +37,13 @@ type File struct {
 	Err     error
 }
 
-// ReadFiles reads files on all cores and returns them in the order given.
+// ReadFiles reads regular files on all cores and returns them in the order given.
 func ReadFiles(paths []string, opts Options) []File {
 	files := make([]File, len(paths))
 	parallel.Each(len(paths), func(i int) {
 		files[i].Path = paths[i]
-		files[i].Objects, files[i].Err = ReadFile(paths[i], opts)
+		// The flag means nothing to a regular file, but spares Go four system calls.
+		files[i].Objects, files[i].Err = readFile(paths[i], os.O_RDONLY|syscall.O_NONBLOCK, opts)
 	})
 	return files
 }
@@ -58,93 +59,4 @@ func Relative(path string) string {
 		}
 	}
 	return path
-}
-
-// HasExtension reports whether name ends in .yaml, .yml or .json, in any case.
-func HasExtension(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	return extension == ".yaml" || extension == ".yml" || extension == ".json"
-}
-
-// Find returns the files under dir that HasExtension accepts, sorted. It
-// leaves out .git and node_modules. It follows symbolic links, but lists no
-// file or directory twice, and prefers the name that needs no link.
-func Find(dir string) ([]string, error) {
-	resolved, err := Resolve(dir)
-	if err != nil {
-		return nil, FileError(dir, err)
-	}
-	f := finder{seen: map[string]bool{}}
-	err = f.visit(Relative(dir), resolved, fs.ModeDir)
-	for i := 0; err == nil && i < len(f.links); i++ {
-		err = f.follow(f.links[i])
-	}
-	slices.Sort(f.files)
-	return f.files, err
-}
-
-// Resolve returns path as an absolute path with no symbolic links in it.
-func Resolve(path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		dir, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		// Not Join: a leading ".." must leave the real directory, not the link to it.
-		path = dir + string(filepath.Separator) + path
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-type finder struct {
-	files, links []string
-	// seen holds resolved paths.
-	seen map[string]bool
-}
-
-func (f *finder) visit(path, resolved string, kind fs.FileMode) error {
-	switch {
-	case kind&fs.ModeSymlink != 0:
-		f.links = append(f.links, path)
-	case f.seen[resolved]:
-	case kind.IsDir():
-		f.seen[resolved] = true
-		return f.list(path, resolved)
-	case kind.IsRegular() && HasExtension(path):
-		f.seen[resolved] = true
-		f.files = append(f.files, path)
-	}
-	return nil
-}
-
-func (f *finder) list(dir, resolved string) error {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return FileError(dir, err)
-	}
-	for _, entry := range entries {
-		name := entry.Name()
-		if name == ".git" || name == "node_modules" {
-			continue
-		}
-		if err := f.visit(filepath.Join(dir, name), filepath.Join(resolved, name), entry.Type()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f *finder) follow(link string) error {
-	resolved, err := Resolve(link)
-	if err != nil {
-		if HasExtension(link) {
-			f.files = append(f.files, link) // Reading it will say what is wrong.
-		}
-		return nil //nolint:nilerr // A broken link to anything else hides no manifest.
-	}
-	info, err := os.Stat(resolved)
-	if err != nil {
-		return FileError(link, err)
-	}
-	return f.visit(link, resolved, info.Mode().Type())
 }

@@ -41,7 +41,7 @@ func agreesWithLibrary(t *testing.T, text string) (read bool) {
 	if !ok && !skimmed {
 		return false
 	}
-	want, err := doc.libraryValues()
+	want, err := doc.libraryValues(nil)
 	require.NoError(t, err, "%q", text)
 	if fields == nil {
 		require.Empty(t, want, "%q", text)

@@ -1,9 +1,7 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +20,10 @@ type Options struct {
 	// Strict makes a document that is not a Kubernetes object an error.
 	// Otherwise it is passed over, as values files and CI configuration are.
 	Strict bool
+	// Forgive, if set, is told of each analysis template with an unquoted
+	// {{args.x}}, which then comes back with only its metadata instead of
+	// failing the file. It is called concurrently.
+	Forgive func(error)
 }
 
 // Parse returns the objects in YAML or JSON data, in order, with each List
@@ -96,10 +98,10 @@ func (d document) values(text string, opts Options) ([]rootValue, error) {
 	case ok:
 		return []rootValue{{fields, d.start.Line + strings.Count(text[:start], "\n"), true}}, nil
 	}
-	return d.libraryValues()
+	return d.libraryValues(opts.Forgive)
 }
 
-func (d document) libraryValues() ([]rootValue, error) {
+func (d document) libraryValues(forgive func(error)) ([]rootValue, error) {
 	nodes, err := d.nodes()
 	if err != nil {
 		return nil, err
@@ -107,38 +109,16 @@ func (d document) libraryValues() ([]rootValue, error) {
 	roots := make([]rootValue, len(nodes))
 	for i, node := range nodes {
 		roots[i].line = node.Line
-		if roots[i].value, err = Value(d.start.File, node); err != nil {
+		roots[i].value, err = Value(d.start.File, node)
+		if fault, ok := errors.AsType[*Error](err); ok && forgive != nil && errors.Is(err, errOddKey) {
+			if head, ok := analysisTemplateHead(node); ok {
+				forgive(Errorf(fault.Position, "YAML reads {{...}} as a mapping, so this %s cannot be applied until the value is quoted", head["kind"]))
+				roots[i].value, err = head, nil
+			}
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return roots, nil
-}
-
-// markNotManifest makes err match ErrNotManifest if the file explains it.
-func markNotManifest(documents []document, err error) error {
-	fault, ok := errors.AsType[*Error](err)
-	switch {
-	case !ok || errors.Is(err, ErrLimit):
-		return err
-	case slices.ContainsFunc(documents, document.isTemplate):
-		return &Error{fault.Position, notManifest(fault.Cause.Error() + "; the file looks like a template")}
-	case strings.EqualFold(filepath.Ext(fault.File), ".json") && !bytes.Contains(documents[0].text, []byte(`"apiVersion"`)):
-		return &Error{fault.Position, notManifest(fault.Cause.Error())}
-	}
-	return err
-}
-
-// isTemplate reports whether a line or a value starts with a Go or Jinja
-// action. Valid manifests hold those only further inside strings.
-func (d document) isTemplate() bool {
-	for line := range bytes.Lines(d.text) {
-		line = bytes.TrimLeft(line, " \t-")
-		if _, value, ok := bytes.Cut(line, []byte(": ")); ok && bytes.HasPrefix(bytes.TrimSpace(value), []byte("{{")) {
-			return true
-		}
-		if bytes.HasPrefix(line, []byte("{{")) || bytes.HasPrefix(line, []byte("{%")) {
-			return true
-		}
-	}
-	return false
 }

@@ -176,6 +176,21 @@ func TestPackedObjectsUnpackToWhatTheyWere(t *testing.T) {
 	}
 }
 
+func TestUnquotedArgumentIsForgivenOnlyInAnAnalysisTemplate(t *testing.T) {
+	const text = services + "---\napiVersion: argoproj.io/v1alpha1\nkind: AnalysisTemplate\nmetadata: {name: errors}\nspec:\n  query: {{args.query}}\n"
+	var forgiven error
+	opts := manifest.Options{Forgive: func(err error) { forgiven = err }}
+	objects, err := manifest.Parse("f", []byte(text), opts)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Service stable:2", "Service café:11", "AnalysisTemplate errors:15"}, lines(objects))
+	assert.EqualError(t, forgiven, "f:19: YAML reads {{...}} as a mapping, so this AnalysisTemplate cannot be applied until the value is quoted")
+
+	_, err = manifest.Parse("f", []byte(text), manifest.Options{})
+	require.Error(t, err)
+	_, err = manifest.Parse("f", []byte(strings.Replace(text, "AnalysisTemplate", "Rollout", 1)), opts)
+	require.Error(t, err)
+}
+
 func TestOtherDocumentsAreAnErrorOnlyWhenStrict(t *testing.T) {
 	for _, text := range []string{
 		"replicas: 3\nkind: Rollout\n", "on: push\njobs: !reference [a]\n", "- op: add\n", "$ANSIBLE_VAULT;1.1;AES256\n6162\n",

@@ -98,7 +98,7 @@ func (o Object) Unpack(whole bool) Object {
 	}
 	o.Packed = nil
 	if whole && o.source != nil {
-		roots, _ := o.source.tree.document().values(o.source.tree.text, Options{}) // It was parsed before.
+		roots, _ := o.source.tree.document().values(o.source.tree.text, Options{Forgive: func(error) {}}) // It was parsed before.
 		o.Unstructured = &unstructured.Unstructured{Object: roots[o.source.root].value.(map[string]any)}
 	} else {
 		o.Unstructured, o.source = header.content(), nil

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/base64"
+	"errors"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -91,6 +92,8 @@ func dealias(node *yaml.Node) *yaml.Node {
 	return node
 }
 
+var errOddKey = errors.New("a key must be a string, a number or a boolean")
+
 func keyOf(file string, key *yaml.Node) (string, error) {
 	if dealias(key).Kind == yaml.ScalarNode {
 		scalar, err := scalarValue(file, dealias(key))
@@ -101,7 +104,7 @@ func keyOf(file string, key *yaml.Node) (string, error) {
 			return name, nil
 		}
 	}
-	return "", Errorf(Position{file, key.Line}, "a key must be a string, a number or a boolean")
+	return "", &Error{Position{file, key.Line}, errOddKey}
 }
 
 func scalarValue(file string, node *yaml.Node) (any, error) {

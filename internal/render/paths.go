@@ -21,8 +21,8 @@ type PathOptions struct {
 	Stdin io.Reader
 	// Helm applies to every chart. Its versions also apply to helmCharts.
 	Helm HelmOptions
-	// Pack applies to plain files, as in manifest.Options.
-	Pack func(group, kind string) bool
+	// Parse applies to plain files, with the Renderer's Keep.
+	Parse manifest.Options
 	// Warn is told of each file or folder that was passed over although it
 	// may hold manifests. It may be nil.
 	Warn func(error)
@@ -38,16 +38,17 @@ func (r *Renderer) Paths(paths []string, opts PathOptions) ([]manifest.Object, e
 	if opts.Warn == nil {
 		opts.Warn = func(error) {}
 	}
+	opts.Parse.Keep = r.opts.Keep
 	reader := pathReader{r, opts, map[string]bool{}}
-	var objects []manifest.Object
+	var lists [][]manifest.Object
 	for _, path := range paths {
-		more, err := reader.read(path)
-		if err != nil {
-			return nil, err
+		objects, err := reader.read(path)
+		if err != nil || len(paths) == 1 {
+			return objects, err
 		}
-		objects = append(objects, more...)
+		lists = append(lists, objects)
 	}
-	return objects, nil
+	return slices.Concat(lists...), nil
 }
 
 type pathReader struct {
@@ -65,12 +66,11 @@ func (r pathReader) first(path string) bool {
 }
 
 func (r pathReader) read(path string) ([]manifest.Object, error) {
-	parse := manifest.Options{Keep: r.opts.Keep, Pack: r.Pack}
 	if path == "-" {
 		if !r.first(path) {
 			return nil, nil
 		}
-		return manifest.Read(manifest.Stdin, r.Stdin, parse)
+		return manifest.Read(manifest.Stdin, r.Stdin, r.Parse)
 	}
 	path = manifest.Relative(path)
 	info, err := os.Stat(path)
@@ -89,7 +89,7 @@ func (r pathReader) read(path string) ([]manifest.Object, error) {
 	case info.IsDir():
 		return r.readTree(path)
 	}
-	return manifest.ReadFile(path, parse)
+	return manifest.ReadFile(path, r.Parse)
 }
 
 // isMarker reports whether file makes its directory one to render.
@@ -134,17 +134,18 @@ func (r pathReader) readTree(dir string) ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, used := r.renderNested(files)
+	rendered, used := r.renderNested(files)
+	lists := append(make([][]manifest.Object, 0, 1+len(files)), rendered)
 	files = slices.DeleteFunc(files, func(file string) bool { return isMarker(file) || r.covers(used, file) || !r.first(file) })
-	for _, file := range manifest.ReadFiles(files, manifest.Options{Keep: r.opts.Keep, Pack: r.Pack}) {
+	for _, file := range manifest.ReadFiles(files, r.Parse) {
 		if errors.Is(file.Err, manifest.ErrNotManifest) {
 			r.Warn(fmt.Errorf("skipped %w", file.Err))
 		} else if file.Err != nil {
 			return nil, file.Err
 		}
-		objects = append(objects, file.Objects...)
+		lists = append(lists, file.Objects)
 	}
-	return objects, nil
+	return slices.Concat(lists...), nil
 }
 
 // covers reports whether path is among the inputs of a render.

@@ -35,7 +35,7 @@ func Resolve(node any, pointer string) (Path, bool) {
 	if !strings.HasPrefix(pointer, "/") {
 		return nil, pointer == ""
 	}
-	var path Path
+	path := make(Path, 0, strings.Count(pointer, "/"))
 	for token := range strings.SplitSeq(pointer[1:], "/") {
 		var segment any = unescapeToken.Replace(token)
 		if items, ok := node.([]any); ok {
