@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,6 +40,11 @@ func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
 
 // load returns the settings for the PATH operands: the flags over .truce.yaml.
 func (s *settingsFlags) load(paths []string) (config.Config, error) {
+	// Files are known by their real paths, so the working directory must be too.
+	// Go would take it from $PWD, which keeps the links that led there.
+	if err := os.Unsetenv("PWD"); err != nil {
+		return config.Config{}, err
+	}
 	settings, err := config.Load(s.file, paths)
 	if err != nil {
 		return config.Config{}, err

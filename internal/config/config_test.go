@@ -14,7 +14,8 @@ import (
 
 // enter makes a working directory in which each named file holds the smallest settings.
 func enter(t *testing.T, files ...string) string {
-	dir := t.TempDir()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
 	t.Chdir(dir)
 	for _, name := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o755))

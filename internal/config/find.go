@@ -27,7 +27,7 @@ func Load(name string, paths []string) (Config, error) {
 		if config, err = readFile(name); err != nil {
 			return Config{}, err
 		}
-		config.Root = filepath.Dir(absolute(workingDir, name))
+		config.Root = absolute(workingDir, filepath.Dir(name))
 	}
 	checkout := findCheckout(dirs[0])
 	if checkout != "" && !contains(checkout, config.Root) {
@@ -42,18 +42,17 @@ func Load(name string, paths []string) (Config, error) {
 	return config, nil
 }
 
-// startingDirs returns the absolute folder of each operand, and never none.
+// startingDirs returns the absolute folder of each operand that is no pipe, and never none.
 func startingDirs(workingDir string, paths []string) []string {
 	var dirs []string
 	for _, path := range paths {
-		if path == "-" {
-			continue
+		switch info, err := os.Stat(path); {
+		case path == "-":
+		case err != nil || info.Mode().IsRegular():
+			dirs = append(dirs, absolute(workingDir, filepath.Dir(path)))
+		case info.IsDir():
+			dirs = append(dirs, absolute(workingDir, path))
 		}
-		dir := absolute(workingDir, path)
-		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-			dir = filepath.Dir(dir)
-		}
-		dirs = append(dirs, dir)
 	}
 	if len(dirs) == 0 {
 		return []string{workingDir}
@@ -105,11 +104,13 @@ func exists(dir, name string) bool {
 	return err == nil
 }
 
-func absolute(workingDir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
+// absolute resolves links, as the paths of objects do, where the folder exists.
+func absolute(workingDir, dir string) string {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(workingDir, dir)
 	}
-	return filepath.Join(workingDir, path)
+	resolved, _ := filepath.EvalSymlinks(dir)
+	return cmp.Or(resolved, filepath.Clean(dir))
 }
 
 func contains(dir, path string) bool {

@@ -59,7 +59,14 @@ func (l *loader) register(r *root) {
 	l.store.add(r.Objects, r, nil)
 	r.nodes = map[string]*node{}
 	for _, object := range r.Objects {
-		if n, isNew := l.adopt(r, nil, definition{object, originOf(object, r.Inputs)}); isNew {
+		if !isDefinition(object) {
+			continue
+		}
+		origin := originOf(object, r.Inputs)
+		if r.unit.Kind == scan.Stream {
+			origin.GeneratedBy = "whatever wrote " + object.File
+		}
+		if n, isNew := l.adopt(r, nil, definition{object, origin}); isNew {
 			r.tops = append(r.tops, n)
 		}
 	}

@@ -1,14 +1,23 @@
 package repo_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/repo"
+	"github.com/truce-gitops/truce/internal/tree"
 )
 
 func kustomization(name, path string) string {
@@ -90,4 +99,40 @@ func TestPartial(t *testing.T) {
 	assert.False(t, load(t).Partial)
 	assert.True(t, load(t, "web").Partial)
 	assert.True(t, load(t, "-").Partial)
+}
+
+// TestAnyFieldMayHaveTheWrongType gives each field of the definitions in some
+// archives other types in turn. The app may fail, but it must be listed.
+func TestAnyFieldMayHaveTheWrongType(t *testing.T) {
+	for _, name := range []string{"argocd-helm", "argocd-kustomize", "argocd-plugins", "flux-clusters", "flux-helm", "applicationsets"} {
+		t.Run(name, func(t *testing.T) {
+			archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
+			require.NoError(t, err)
+			enter(t, archive)
+			cfg, err := config.Load("", nil)
+			require.NoError(t, err)
+			apps := load(t).Apps
+			richest := slices.MaxFunc(apps, func(a, b *repo.App) int { return len(fmt.Sprint(a.Object.Object)) - len(fmt.Sprint(b.Object.Object)) })
+			definition := *cmp.Or(richest.Origin.Set, &richest.Object)
+			for _, path := range fieldsOf(definition.Object["spec"], tree.Path{"spec"}) {
+				for _, value := range []any{nil, int64(1), "text", []any{nil}, map[string]any{"key": nil}} {
+					changed := definition.Derive(&unstructured.Unstructured{Object: tree.Set(definition.Object, path, value).(map[string]any)}, definition.Origin)
+					loaded := repo.LoadApps([]manifest.Object{changed}, cfg, repo.Options{})
+					assert.True(t, richest.Origin.Set != nil || len(loaded.Apps) == 1, path)
+				}
+			}
+		})
+	}
+}
+
+func fieldsOf(value any, path tree.Path) []tree.Path {
+	paths := []tree.Path{path}
+	fields, _ := value.(map[string]any)
+	for key, field := range fields {
+		paths = append(paths, fieldsOf(field, tree.Join(path, key))...)
+	}
+	for i, item := range tree.List(value) {
+		paths = append(paths, fieldsOf(item, tree.Join(path, i))...)
+	}
+	return paths
 }

@@ -30,7 +30,7 @@ const (
 	applicationSet = "ApplicationSet"
 )
 
-// definition is an object that may be an app, and where it is written.
+// definition is an app or an ApplicationSet, and where it is written.
 type definition struct {
 	object manifest.Object
 	origin Origin
@@ -78,11 +78,8 @@ func isDefinition(object manifest.Object) bool {
 }
 
 // adopt returns the node for a definition that parent applies, and whether it
-// is new to the root. It returns nil for any other object, and to end a cycle.
+// is new to the root. It returns nil to end a cycle, and past a limit.
 func (l *loader) adopt(r *root, parent *node, d definition) (_ *node, isNew bool) {
-	if !isDefinition(d.object) {
-		return nil, false
-	}
 	n := &node{App: App{Ref: claim.RefOf(d.object.Unstructured), Object: d.object, Origin: d.origin}, root: r, parent: parent, home: r.cluster}
 	if parent != nil {
 		n.home = parent.Cluster

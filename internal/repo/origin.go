@@ -32,8 +32,6 @@ type Origin struct {
 func originOf(object manifest.Object, inputs []string) Origin {
 	origin := Origin{Position: object.Position, Built: object.Origin != manifest.Written, Inputs: inputs}
 	switch {
-	case object.File == manifest.Stdin:
-		origin.GeneratedBy = "whatever wrote standard input"
 	case object.Origin == manifest.Templated:
 		origin.GeneratedBy = "the Helm template " + object.File
 	case !object.Editable():

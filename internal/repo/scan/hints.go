@@ -26,7 +26,7 @@ const (
 )
 
 // Has reports whether h has any of the given hints.
-func (h Hints) Has(any Hints) bool { return h&any != 0 }
+func (h Hints) Has(wanted Hints) bool { return h&wanted != 0 }
 
 var newGlobbing = regexp.MustCompile(`(?m)^[^#\n]*new\.git\.file\.globbing["']?:\s*["']?true`)
 

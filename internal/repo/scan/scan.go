@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,6 +78,8 @@ type file struct {
 	named bool
 	hints Hints
 	spec  *Spec
+	// outside is set when a link leads out of the repository, as those to build output do.
+	outside bool
 }
 
 // Paths scans files and folders. An error means that one of them cannot be listed.
@@ -106,12 +109,16 @@ func Paths(paths []string, cfg config.Config, reader *render.Renderer) (*Index, 
 		files = append(files, found...)
 	}
 	parallel.Each(len(files), func(i int) { files[i].read(reader) })
-	index := sortOut(files)
+	index := sortOut(slices.DeleteFunc(files, func(f file) bool { return f.outside }))
 	index.Units = append(index.Units, streams...)
 	return index, nil
 }
 
 func list(dir string, cfg config.Config) (files []file, err error) {
+	// Patterns are written for real paths.
+	if dir, err = manifest.Resolve(dir); err != nil {
+		return nil, err
+	}
 	names, err := manifest.Find(dir)
 	dirs := map[string]bool{}
 	for _, name := range slices.DeleteFunc(names, cfg.Excludes) {
@@ -142,7 +149,7 @@ func markerKind(path string) Kind {
 // read leaves any error to whoever opens the unit.
 func (f *file) read(reader *render.Renderer) {
 	text, err := reader.ReadFile(f.path)
-	if err == nil {
+	if f.outside = errors.Is(err, render.ErrOutside); err == nil {
 		text, err = manifest.DecodeText(f.path, text)
 	}
 	if f.hints = hintsOf(text); err != nil {
