@@ -155,5 +155,5 @@ func (u *unit) String() string {
 	if u.app == nil {
 		return u.key
 	}
-	return u.app.Ref.String()
+	return u.app.String()
 }

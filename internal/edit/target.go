@@ -19,15 +19,6 @@ type target struct {
 	conflict error
 }
 
-// place is the document that decides a field of an app, and the path in it to
-// the mapping with the app's metadata and spec.
-type place struct {
-	object manifest.Object
-	base   tree.Path
-	// inText is set when that is an ApplicationSet's templatePatch.
-	inText bool
-}
-
 // targets returns the fields that apps with one definition need changed.
 func (r *run) targets(intents []*intent) (targets []*target) {
 	var fields []string
@@ -40,11 +31,11 @@ func (r *run) targets(intents []*intent) (targets []*target) {
 	}
 	for _, name := range fields {
 		for _, shared := range gather(name, intents, func(u *unit) place { return r.placeOf(u, name) }) {
-			if shared.conflict == nil || shared.holds() {
+			if shared.holds() || shared.conflict == nil && r.editable(shared.object) {
 				targets = append(targets, shared)
 				continue
 			}
-			// Apps that need different things may each have a patch to hold them.
+			// What the definition cannot hold, each app's own patch may.
 			targets = append(targets, gather(name, shared.intents, func(u *unit) place {
 				at, patches := r.placeOf(u, name), r.patchesOf(u)
 				if len(patches) > 0 && sourceOf(at.object) == sourceOf(u.definition()) && !tree.Has(u.app.Object.Object, specPath(name)...) {
@@ -68,53 +59,6 @@ func gather(name string, intents []*intent, placeOf func(*unit) place) (targets 
 		targets = append(targets, t)
 	}
 	return targets
-}
-
-func (r *run) placeOf(u *unit, name string) place {
-	field, definition := specPath(name), u.definition()
-	path := u.app.Origin.PathOf(field...)
-	if path[len(path)-1] == "templatePatch" {
-		return place{object: definition, inText: true}
-	}
-	at := place{object: definition, base: path[:len(path)-len(field)]}
-	// A patch that sets the field replaces it whole, so the edit belongs there.
-	value, _ := tree.Get(definition.Object, path...)
-	for _, patch := range r.patchesOf(u) {
-		if patched, ok := tree.Get(patch.Object, path...); ok && tree.Equal(patched, value) {
-			at.object = patch
-		}
-	}
-	return at
-}
-
-// patchesOf returns the strategic merge patches, in files of their own, that
-// name the definition of an app.
-func (r *run) patchesOf(u *unit) (patches []manifest.Object) {
-	if !u.app.Origin.Built {
-		return nil
-	}
-	definition := u.definition()
-	for _, file := range u.app.Origin.Inputs {
-		for _, object := range r.objectsIn(file) {
-			named := object.GetName() == sourceOf(definition).name || object.GetName() == definition.GetName()
-			if named && object.GroupVersionKind().GroupKind() == definition.GroupVersionKind().GroupKind() && len(r.now.defined[sourceOf(object)]) == 0 {
-				patches = append(patches, object)
-			}
-		}
-	}
-	return patches
-}
-
-// objectsIn returns what can be read of a file or folder that a build has read.
-func (r *run) objectsIn(name string) []manifest.Object {
-	objects, ok := r.now.parsed[name]
-	if !ok && manifest.HasExtension(name) {
-		if file, _, err := read(r.files, name); err == nil {
-			objects, _ = manifest.Parse(name, file.After, manifest.Options{})
-		}
-		r.now.parsed[name] = objects
-	}
-	return objects
 }
 
 // holds reports whether there is nothing to change. Where the apps disagree,

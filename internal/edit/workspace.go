@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
@@ -16,6 +17,9 @@ import (
 
 // noteTag starts each line of the comments that truce writes.
 const noteTag = "truce:"
+
+// doNotEdit matches the header of a generated file, such as Flux's gotk-sync.yaml.
+var doNotEdit = regexp.MustCompile(`\A\x{FEFF}?(\s*(#.*|---\s*)\n)*#.*DO NOT EDIT`)
 
 // workspace holds the edits of one attempt at a step.
 type workspace struct {
@@ -80,6 +84,9 @@ func (w *workspace) document(object manifest.Object) (document, error) {
 		return err == nil && filepath.IsLocal(below)
 	}) {
 		return document{}, fmt.Errorf("%s is outside the paths that were given", file.Path)
+	}
+	if doNotEdit.Match(file.After) {
+		return document{}, errors.New("its file says DO NOT EDIT, so use a patch or change what generates it")
 	}
 	if w.open[path] == nil {
 		if w.open[path], err = yamledit.Parse(file.Path, file.After); err != nil {

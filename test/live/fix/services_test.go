@@ -121,7 +121,7 @@ func extraServiceFollows(t *testing.T, app *rig.App) {
 	begun := first(func(m moment) bool { return m.extra["web:v2"] > 0 })
 	done := first(func(m moment) bool { return m.extra["web:v1"] == 0 })
 	require.Greater(t, begun, switched, "the extra Service reached v2 before it was approved")
-	require.Equal(t, replicas, moments[done].extra["web:v2"], "the old pods left before all new ones had joined")
-	t.Logf("with %d pods, the extra Service reached its first new pod %s after the active Service, and left its last old pod after %s",
-		replicas, moments[begun].at.Sub(moments[switched].at), moments[done].at.Sub(moments[switched].at))
+	require.Equal(t, replicas, moments[first(func(m moment) bool { return m.extra["web:v1"] < replicas })].extra["web:v2"], "an old pod left before all new ones had joined")
+	t.Logf("with %d pods, the extra Service reached its first new pod %s after the active Service, and left its last old pod after %s and %d writes",
+		replicas, moments[begun].at.Sub(moments[switched].at), moments[done].at.Sub(moments[switched].at), done-switched)
 }
