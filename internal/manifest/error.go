@@ -23,7 +23,7 @@ func Errorf(at Position, format string, args ...any) error {
 }
 
 // Error returns "file:line: cause".
-func (e *Error) Error() string { return e.Position.String() + ": " + e.Cause.Error() }
+func (e *Error) Error() string { return e.String() + ": " + e.Cause.Error() }
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Cause }

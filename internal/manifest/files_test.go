@@ -29,7 +29,7 @@ func TestFindListsEachFileOnce(t *testing.T) {
 	assert.Equal(t, []string{"app/b.YAML", "app/c.yml", "app/d/e.json", "app/loop.yaml", "app/shared/g.yaml"}, paths)
 
 	files := manifest.ReadFiles(paths, manifest.Options{})
-	assert.Equal(t, "app/c.yml:11", files[1].Objects[1].Position.String())
+	assert.Equal(t, "app/c.yml:11", files[1].Objects[1].String())
 	assert.EqualError(t, files[3].Err, "app/loop.yaml: too many levels of symbolic links")
 }
 

@@ -103,7 +103,7 @@ func (f *finder) follow(link string) error {
 		if HasExtension(link) {
 			f.files = append(f.files, link) // Reading it will say what is wrong.
 		}
-		return nil //nolint:nilerr // A broken link to anything else hides no manifest.
+		return nil // A broken link to anything else hides no manifest.
 	}
 	info, err := os.Stat(resolved)
 	if err != nil {

@@ -218,6 +218,8 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{head + "  <<: hunter2\n", `f:6: the merge key "<<" needs a mapping`, false},
 		{head + "  a: &a [*a]\n", "f:6: an alias refers to the value that holds it", false},
 		{head + "  a: hunter2\xE9\n", "f:6: not valid UTF-8", false},
+		{"```yaml\n" + head, "f:1: invalid YAML: a Markdown code fence", false},
+		{"a:\u00A0b\nc: d\n", "has a no-break space", false},
 		{head + "<<<<<<< HEAD\n  a: b\n=======\n", "unresolved merge conflict", false},
 		{head + "metadata:\n  name: 2024\n", "f:7: metadata.name of this Secret must be a string", false},
 		{"kind: Rollout\nspec: {}\n", "f:1: this Rollout has no apiVersion", false},
@@ -230,6 +232,11 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 		assert.Equal(t, test.notManifest, errors.Is(err, manifest.ErrNotManifest), test.want)
 	}
+}
+
+func TestBrokenJSONIsReportedAsJSON(t *testing.T) {
+	_, err := manifest.Parse("f.json", []byte("{\n// a comment\n\"apiVersion\": \"v1\"\n\"kind\": \"A\"}"), manifest.Options{})
+	assert.EqualError(t, err, "f.json:2: invalid JSON: invalid character '/' looking for beginning of object key string")
 }
 
 func TestParseNodesCountsLinesFromTheTop(t *testing.T) {

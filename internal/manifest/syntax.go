@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
+	"path/filepath"
 	"regexp"
 	"sort"
 	"strconv"
@@ -21,6 +23,12 @@ const maxBisected = 1 << 20
 
 // syntaxError turns an error of the YAML parser into an *Error.
 func syntaxError(doc document, err error) error {
+	if strings.EqualFold(filepath.Ext(doc.start.File), ".json") && startsAsJSON(doc.text) {
+		if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(doc.text, new(json.RawMessage))); ok {
+			line := lineAt(doc.text, max(0, int(fault.Offset)-1))
+			return Errorf(Position{doc.start.File, doc.start.Line + line - 1}, "invalid JSON: %w", fault)
+		}
+	}
 	line, cause := 1, err.Error()
 	if match := errorLine.FindStringSubmatch(cause); match != nil {
 		cause = cause[len(match[0]):]
@@ -41,6 +49,10 @@ func syntaxError(doc document, err error) error {
 		cause = `an alias names no anchor of its document; quote a value that starts with "*"`
 	case bytes.HasPrefix(bytes.TrimLeft(lines[line-1], " "), []byte{'\t'}):
 		cause = "a tab is used for indentation"
+	case bytes.HasPrefix(lines[line-1], []byte("```")):
+		cause = "a Markdown code fence is not part of a manifest"
+	case bytes.Contains(bytes.Join(lines[max(0, line-2):line], nil), []byte("\u00A0")):
+		cause += "; this line or the one above has a no-break space"
 	case bytes.Contains(doc.text, []byte("\n<<<<<<< ")) || bytes.HasPrefix(doc.text, []byte("<<<<<<< ")):
 		cause += "; the file holds an unresolved merge conflict"
 	}

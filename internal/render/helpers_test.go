@@ -49,7 +49,7 @@ func places(objects []manifest.Object) []string {
 	var lines []string
 	for _, object := range objects {
 		name := strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
-		line := fmt.Sprintf("%s %s %s", object.GetKind(), name, filepath.ToSlash(object.Position.String()))
+		line := fmt.Sprintf("%s %s %s", object.GetKind(), name, filepath.ToSlash(object.String()))
 		if object.Editable() {
 			line += " *"
 		}

@@ -100,8 +100,8 @@ func (t template) objects(output string, parse manifest.Options) ([]manifest.Obj
 	return objects, err
 }
 
-// helmDocuments returns a template's output as Helm hands it on. Helm trims
-// the output, and cuts it at "---" even where "-}}" ate the line end after it.
+// helmDocuments returns a template's output as the Helm 3 in Argo CD hands it
+// on: cut at "---" even where "-}}" ate the line end after it, and trimmed.
 func helmDocuments(output string) []byte {
 	var text []byte
 	for i, document := range strings.Split("\n"+strings.TrimSpace(output), "\n---") {
