@@ -135,6 +135,7 @@ func TestRoutesThatLookAlike(t *testing.T) {
 			"testers: c; a: s=80 c=20; b: s=80 c=20; c: s=100 c=0; d: s=80 c=20; e: s=50 c=50"},
 		edit{"rebuilt, around a managed route", "a: c=0 s=100; testers: x; b: c=0 s=100; d: s=100 c=0",
 			"testers: c; a: c=20 s=80; b: c=20 s=80; d: s=80 c=20"},
+		edit{"both turn into redirects", "a:; b:", "testers: c; a:; b:"},
 		edit{"none fits", "a: s=100 c2=0; b: s=100 c2=0", "testers: c; a: s=100 c2=0; b: s=100 c2=0"},
 	)
 }

@@ -22,11 +22,11 @@ import (
 
 func init() { must(flag.Set("rapid.seed", "1")) }
 
-// anyRoutes draws routes whose weights add up to 100.
+// anyRoutes draws routes whose weights add up to 100, and some with no destinations.
 func anyRoutes(t *rapid.T, label string, names, services []string) (routes []string) {
 	for _, name := range rapid.SliceOfN(rapid.SampledFrom(names), 1, 4).Draw(t, label+" routes") {
 		text, left := name+":", 100
-		picked := rapid.SliceOfN(rapid.SampledFrom(services), 1, 4).Draw(t, label+" services")
+		picked := rapid.SliceOfN(rapid.SampledFrom(services), 0, 4).Draw(t, label+" services")
 		for i, service := range picked {
 			weight := left
 			if i < len(picked)-1 {
@@ -36,35 +36,34 @@ func anyRoutes(t *rapid.T, label string, names, services []string) (routes []str
 		}
 		routes = append(routes, text)
 	}
-	return routes
+	// Routes that repeat take a way of their own.
+	return slices.Repeat(routes, rapid.IntRange(1, 2).Draw(t, label+" repeats"))
 }
 
 func TestAnyEditLandsAndLeavesValidWeights(t *testing.T) {
 	const claims = "http-destinations * host=trial\nhttp-routes name=testers\nhttp-weights * host=c,s"
 	rapid.Check(t, func(r *rapid.T) {
-		for range 3 {
-			git := anyRoutes(r, "git", []string{"", "web", "api"}, []string{"s", "c", "x"})
-			live := anyRoutes(r, "live", []string{"", "web", "testers"}, []string{"s", "c", "x", "trial"})
-			liveObject := istio.object(claims, strings.Join(live, "; "))
-			stored := synced(r, istio.object(claims, strings.Join(git, "; ")), liveObject)
+		git := anyRoutes(r, "git", []string{"", "web", "api"}, []string{"s", "c", "x"})
+		live := anyRoutes(r, "live", []string{"", "web", "testers"}, []string{"s", "c", "x", "trial"})
+		liveObject := istio.object(claims, strings.Join(live, "; "))
+		stored := synced(r, istio.object(claims, strings.Join(git, "; ")), liveObject)
 
-			routes := strings.Split(istio.text(stored), "; ")
-			managed := slices.DeleteFunc(live, func(route string) bool { return !strings.HasPrefix(route, "testers") })
-			require.Equal(r, managed, routes[:len(managed)])
-			require.Len(r, routes, len(managed)+len(git))
-			for i, route := range routes[len(managed):] {
-				require.Equal(r, gitsPart(git[i]), gitsPart(route))
-			}
-			for _, route := range tree.List(stored.Object, "spec", "http") {
-				total := int64(0)
-				for _, item := range tree.List(route, "route") {
-					total += item.(map[string]any)["weight"].(int64)
-				}
-				require.EqualValues(r, 100, total, istio.text(stored))
-			}
-			require.Equal(r, istio.text(stored), istio.text(synced(r, stored, liveObject)), "mutated twice")
-			require.Equal(r, istio.text(stored), istio.text(synced(r, istio.object(claims, strings.Join(git, "; ")), stored)), "synced again")
+		routes := strings.Split(istio.text(stored), "; ")
+		managed := slices.DeleteFunc(live, func(route string) bool { return !strings.HasPrefix(route, "testers") })
+		require.Equal(r, managed, routes[:len(managed)])
+		require.Len(r, routes, len(managed)+len(git))
+		for i, route := range routes[len(managed):] {
+			require.Equal(r, gitsPart(git[i]), gitsPart(route))
 		}
+		for _, route := range tree.List(stored.Object, "spec", "http") {
+			total := int64(0)
+			for _, item := range tree.List(route, "route") {
+				total += item.(map[string]any)["weight"].(int64)
+			}
+			require.True(r, total == 100 || !tree.Has(route, "route"), istio.text(stored))
+		}
+		require.Equal(r, istio.text(stored), istio.text(synced(r, stored, liveObject)), "mutated twice")
+		require.Equal(r, istio.text(stored), istio.text(synced(r, istio.object(claims, strings.Join(git, "; ")), stored)), "synced again")
 	})
 }
 

@@ -57,7 +57,7 @@ func (rs *routes) carrySplit(s *split, patch *patch) {
     dyn($partners[i] < 0 ? [] : $liveItems),
     $claims
   ])]
-).filter(change, size(change[2][2]) > 0)`, names)
+).filter(change, size(change[2][0]) > 0 && size(change[2][2]) > 0)`, names)
 	changes := names["changes"]
 	if len(rs.steps) > 0 {
 		names["repeats"] = rs.define(w.name+" repeats", `
