@@ -40,7 +40,7 @@ Kustomization or HelmRelease.`,
 		Example: `  kustomize build apps/checkout | truce stamp -
   truce stamp apps/checkout -o patches
   truce stamp mesh/routes.yaml --with apps/checkout
-  helm upgrade checkout ./chart --post-renderer truce`,
+  helm upgrade checkout ./chart --post-renderer truce --force-conflicts`,
 	}
 	settings, in := addSettingsFlagsShowing(cmd, "config", "namespace", "rollouts-version", "kube-version", "api-versions"), addInputFlags(cmd)
 	choiceFlag(cmd, &output, "output", "o", "what to print", "yaml", "patches")
@@ -65,10 +65,12 @@ Kustomization or HelmRelease.`,
 				return err
 			}
 		}
-		app, err := stamping.Analyze(objects, others, router.Options{Namespace: cfg.Namespace, Version: cfg.Versions.Rollouts})
+		// Of two definitions the last counts, and that must be the one to stamp.
+		analysis, err := analyze(slices.Concat(others, objects), cfg)
 		if err != nil {
 			return err
 		}
+		app := stamping.New(objects, analysis.Analysis)
 		var text []byte
 		if output == "patches" {
 			text, err = patchesText(app)
@@ -78,6 +80,7 @@ Kustomization or HelmRelease.`,
 		if err != nil {
 			return err
 		}
+		analysis.warn(cmd.ErrOrStderr())
 		for _, warning := range app.Warnings {
 			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", warning)
 		}

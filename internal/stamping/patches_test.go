@@ -46,8 +46,9 @@ func build(t *testing.T, manifests, kustomization string) []manifest.Object {
 
 func stampBothWays(t *testing.T, objects []manifest.Object) (stamped []manifest.Object, patches string) {
 	t.Helper()
-	app, err := stamping.Analyze(objects, nil, router.Options{})
+	analysis, err := router.Analyze(manifest.Contents(objects), router.Options{})
 	require.NoError(t, err)
+	app := stamping.New(objects, analysis)
 	text, err := app.Text(nil)
 	require.NoError(t, err)
 	stamped, err = manifest.Parse("stamped", text, manifest.Options{})

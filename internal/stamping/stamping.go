@@ -4,7 +4,6 @@ package stamping
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
@@ -21,28 +20,13 @@ type App struct {
 	Warnings []error
 }
 
-// Analyze works out the claims on objects. The Rollouts may be among them, or
-// among others, which belong to other apps and are not stamped.
-func Analyze(objects, others []manifest.Object, options router.Options) (*App, error) {
-	// Of two definitions the last counts, and that must be the one to stamp.
-	all := slices.Concat(others, objects)
-	analysis, err := router.Analyze(manifest.Contents(all), options)
-	if fault, ok := errors.AsType[*router.FieldError](err); ok {
-		at := slices.IndexFunc(all, func(object manifest.Object) bool { return object.Unstructured == fault.Object })
-		return nil, &manifest.Error{Position: all[at].Locate(fault.Path...), Cause: fault}
-	} else if err != nil {
-		return nil, err
-	}
-
+// New returns the app that holds objects. The analysis may also have seen those
+// of other apps, which are not stamped.
+func New(objects []manifest.Object, analysis *router.Analysis) *App {
 	app := &App{objects: objects, fields: map[claim.Ref][]claim.Field{}}
-	if len(objects) == 0 {
-		app.Warnings = append(app.Warnings, errors.New("there is no Kubernetes object in the input"))
-	}
 	for _, target := range analysis.Targets {
 		if target.Object != nil {
 			app.fields[claim.RefOf(target.Object)] = target.Fields()
-		} else {
-			app.Warnings = append(app.Warnings, fmt.Errorf("%s writes to %s, which is not in the input and gets no stamp", target.Rollouts()[0], target.Ref))
 		}
 	}
 	for _, found := range analysis.Findings {
@@ -59,7 +43,7 @@ func Analyze(objects, others []manifest.Object, options router.Options) (*App, e
 			app.warn(object, "loses its stamp: no Rollout in the input writes to it. If one of another app does, pass its folder to --with")
 		}
 	}
-	return app, nil
+	return app
 }
 
 func (a *App) warn(object manifest.Object, format string, args ...any) {

@@ -21,9 +21,8 @@ var (
 	annotationPath = tree.Path{"metadata", "annotations", stamp.Annotation}
 )
 
-// Edit stamps a document with fields, or removes its stamp when there are none.
-// The caller decides whether it needs that: see stamp.Inspect.
-func Edit(document *yamledit.Document, fields []claim.Field) error {
+// edit stamps a document with fields, or removes its stamp when there are none.
+func edit(document *yamledit.Document, fields []claim.Field) error {
 	if len(fields) == 0 {
 		return errors.Join(document.Prune(labelPath), document.Prune(annotationPath))
 	}
@@ -126,7 +125,7 @@ func (a *App) edited(name string, data []byte, objects []manifest.Object) ([]byt
 		if err != nil {
 			return nil, err
 		}
-		if err := Edit(document, a.fieldsOf(object)); err != nil {
+		if err := edit(document, a.fieldsOf(object)); err != nil {
 			return nil, err
 		}
 	}
