@@ -9,9 +9,8 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/internal/claimtest"
@@ -35,7 +34,7 @@ type update struct {
 // The rig's etcd does not wait for the disk and the network is the loopback,
 // so the guard's share of an update is larger here than in a real cluster.
 func BenchmarkUpdates(b *testing.B) {
-	const rounds, writes = 5, 40
+	const rounds, writes = 5, 30
 	g := start(b, rig.Options{NoRollouts: true})
 	updates := g.updates(b, g.NewNamespace(b))
 	serial := 0
@@ -91,10 +90,16 @@ func (g *guarded) updates(b *testing.B, namespace string) (updates []*update) {
 			return func(serial string) { annotate(current, serial); require.NoError(b, by.Update(b.Context(), current)) }
 		}})
 	}
-	for _, size := range []claimtest.Size{{Routes: 50, Claimed: 1, Rollouts: 1}, {Routes: 50, Claimed: 50, Rollouts: 1}} {
-		large := claimtest.Large(b, size)
-		add(fmt.Sprintf("engine, stamped: %d routes, %d in a release", size.Routes, size.Claimed), 1.5, g.flux, large.Object, large.Midway())
+	for _, claimed := range []int{1, 50} {
+		large := claimtest.Large(b, claimtest.Size{Routes: 50, Claimed: claimed, Rollouts: 1})
+		add(fmt.Sprintf("engine, stamped: 50 routes, one Rollout has %d", claimed), 1.5, g.flux, large.Object, large.Midway())
 	}
+	shared := claimtest.Large(b, claimtest.Size{Routes: 50, Claimed: 50, Rollouts: 50})
+	first := shared
+	first.Claims = first.Claims[:2]
+	add("engine, stamped: 50 routes of 50 Rollouts, one in a release", 1.5, g.flux, shared.Object, first.Midway())
+	add("engine, stamped: 50 routes of 50 Rollouts, all in a release", 1.5, g.flux, shared.Object, shared.Midway())
+
 	routes, service := claimtest.Large(b, claimtest.Size{Routes: 50, Claimed: 1, Rollouts: 1}), claimtest.Named(b, "istio/Service")
 	add("Rollouts, stamped: 50 routes", 1.05, g.rollouts, routes.Object, routes.Midway())
 	add("Rollouts, stamped: Service", 1.05, g.rollouts, service.Object, service.Midway())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,6 +39,7 @@ func TestServer(t *testing.T) {
 	t.Run("stamps by hand", g.testStampsByHand)
 	t.Run("impersonation", g.testImpersonation)
 	t.Run("a stamp that leaves Git", g.testLeavingGit)
+	t.Run("an apply that does not force", g.testUnforced)
 	t.Run("too large", g.testTooLarge)
 	t.Run("installed twice", g.testReinstall)
 	uninstall()
@@ -118,12 +120,19 @@ func (g *guarded) testFullRoute(t *testing.T) {
 	git := in(namespace, "shop", sample.Object)
 	g.flux.mustApply(t, git)
 	g.rollouts.replace(t, in(namespace, "shop", withPorts(sample.Midway())))
-	for size, want := range map[int]int{15: 16, 16: 16} {
+	for _, size := range []int{15, 16} {
 		rig.Set(t, git, slices.Repeat(tree.List(sample.Object.Object, "spec", "rules")[:1], size), "spec", "rules")
 		rules := rig.Items(g.flux.mustApply(t, git, client.DryRunAll), "spec", "rules")
-		assert.Len(t, rules, want)
+		require.Len(t, rules, 16)
 		assert.Equal(t, size < 16, rig.Text(rules[15], "name") == "testers")
 	}
+}
+
+// Conflicts are looked for before admission, which is why Helm needs --force-conflicts.
+func (g *guarded) testUnforced(t *testing.T) {
+	git, _ := g.midway(t, g.NewNamespace(t), claimtest.Named(t, "istio/Service"))
+	err := g.flux.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(git), client.FieldOwner("helm"))
+	assert.True(t, apierrors.IsConflict(err), "%v", err)
 }
 
 func (g *guarded) testNamespaces(t *testing.T) {
@@ -176,7 +185,7 @@ func (g *guarded) testTooLarge(t *testing.T) {
 	}
 	require.Zero(t, g.failures(t))
 
-	git, _ := g.midway(t, g.NewNamespace(t), claimtest.Large(t, claimtest.Size{Routes: 500, Claimed: 500, Rollouts: 500}))
+	git, _ := g.midway(t, g.NewNamespace(t), claimtest.Large(t, claimtest.Size{Routes: 500, Claimed: 500, Rollouts: 1, Costly: true}))
 	assert.Equal(t, content(git), content(g.flux.mustApply(t, git)), "Git's object goes through whole")
 	assert.NotZero(t, g.failures(t))
 }
