@@ -75,7 +75,7 @@ func (r *rollout) reportAPI(api router.API, used string, found served) {
 	}
 	remedy, assumed := fmt.Sprintf("Install the CRDs that serve %s.", used), ""
 	if api.Flag != "" {
-		remedy = fmt.Sprintf("Start the Rollouts controller with %s.", flagsFor(api, used, found.apiVersions[0]))
+		remedy = fmt.Sprintf("Start the Rollouts controller with %s.", strings.Join(api.FlagsFor(found.apiVersions[0]), " "))
 		if flag, ok := r.platform.Flag(repo.RolloutsController, api.Flag); ok {
 			at = flag.Position
 		} else if install, ok := r.platform.Install(repo.Rollouts); ok {
@@ -86,18 +86,6 @@ func (r *rollout) reportAPI(api router.API, used string, found served) {
 	}
 	r.report(finding.RouterAPIMissing, r.Ref, at,
 		fmt.Sprintf("The controller reaches %s through %s%s, but %s %s. %s", api.Router, used, assumed, found.evidence, strings.Join(found.apiVersions, ", "), harm), remedy)
-}
-
-// flagsFor spells the controller's flags that choose an API version. Some take the version alone.
-func flagsFor(api router.API, used, wanted string) string {
-	group, version, _ := strings.Cut(wanted, "/")
-	switch {
-	case api.Flag == "traefik-api-version":
-		return fmt.Sprintf("--traefik-api-group=%s --%s=%s", group, api.Flag, wanted)
-	case api.Flag == "ambassador-api-version", groupOf(used) != group:
-		return fmt.Sprintf("--%s=%s", api.Flag, wanted)
-	}
-	return fmt.Sprintf("--%s=%s", api.Flag, version)
 }
 
 func groupOf(apiVersion string) string {
