@@ -29,7 +29,7 @@ func newSkip(at manifest.Position, err error) Skip {
 	skip := Skip{Position: at, Cause: Failed, Reason: err.Error(), Relevance: Unknown}
 	if remote := build.AsRemote(err); remote != nil {
 		skip.Cause, skip.Remedy, skip.Chart = Remote, remote.Remedy, remote.Chart
-		if addOnCharts.MatchString(remote.Chart) || addOnProjects.MatchString(remote.URL) && !strings.Contains(remote.URL, "rollout-transform") {
+		if addOnCharts.MatchString(remote.Chart) || addOnProjects.MatchString(remote.URL) {
 			skip.Relevance = Infrastructure
 		}
 	} else if _, ok := errors.AsType[*build.ProgramError](err); ok {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 
+	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 )
 
@@ -32,6 +33,8 @@ func AsRemote(err error) *RemoteError {
 		return nil
 	case remote.Chart != "":
 		return &RemoteError{err.Error(), "run `helm dependency build` or `helm pull --untar`, or " + mapChart(remote.Chart), remote.URL, remote.Chart}
+	case manifest.HasExtension(remote.URL):
+		return &RemoteError{Reason: err.Error(), URL: remote.URL, Remedy: "commit a copy of the file, or " + PipeIt}
 	default:
 		return &RemoteError{Reason: err.Error(), URL: remote.URL, Remedy: "map its repository to a folder under `repositories` in .truce.yaml, or " + PipeIt}
 	}
