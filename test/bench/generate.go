@@ -25,6 +25,7 @@ func (b *bench) generate(engine, dir, last string) job {
 		name:     fmt.Sprintf("truce generate %s, %s", engine, filepath.Base(dir)),
 		dir:      dir,
 		commands: [][]string{{b.program("truce"), "generate", engine}},
+		exit:     1,
 		verify:   mentions(last),
 	}
 }

@@ -20,7 +20,7 @@ type job struct {
 	name     string
 	dir      string
 	commands [][]string
-	// exit is the code that each command must end with.
+	// exit is the highest code that a command may end with: 1 allows findings.
 	exit int
 	// verify, if set, checks each command's output, so that a program cannot
 	// win by doing less.
@@ -77,8 +77,8 @@ func (j job) run() (cost, error) {
 			command.Dir, command.Stdout, command.Stderr = j.dir, &stdout, &stderr
 			err := command.Run()
 			state := command.ProcessState
-			if state.ExitCode() != j.exit {
-				return fmt.Errorf("exit code is not %d: %v\n%.2000s%.500s", j.exit, err, &stderr, &stdout) //nolint:errorlint // It may be nil.
+			if code := state.ExitCode(); code < 0 || code > j.exit {
+				return fmt.Errorf("%w\n%.2000s%.500s", err, &stderr, &stdout)
 			}
 			mutex.Lock()
 			total = cost{time.Since(start), total.cpu + state.UserTime() + state.SystemTime(), max(total.peak, peakOf(state))}
