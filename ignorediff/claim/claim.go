@@ -19,6 +19,9 @@ type Claim struct {
 	Rollout Ref
 	Target  Ref
 	Writes  []Write
+	// Deletes lead to list items in Git that Rollouts removes. That is a fault
+	// in the manifest, but it moves the items that follow, so rules must allow for it.
+	Deletes [][]any
 	// Reason completes "the Rollout ...": "shifts traffic by the weights".
 	Reason string
 	// Harm says what users suffer when the fields are reverted.

@@ -44,6 +44,14 @@ func (t Target) Rollouts() []Ref {
 	return slices.Compact(rollouts)
 }
 
+// Deletes returns the paths of the list items in Git that Rollouts removes.
+func (t Target) Deletes() (paths [][]any) {
+	for _, claim := range t.Claims {
+		paths = append(paths, claim.Deletes...)
+	}
+	return paths
+}
+
 // Phase is a stretch of a release in which an object looks the same to an engine.
 type Phase string
 
@@ -71,8 +79,9 @@ func (t Target) States() []State {
 		return nil
 	}
 	var states []State
+	kept := tree.Remove(t.Object.Object, t.Deletes()...).(map[string]any)
 	for _, phase := range []Phase{Resting, Shifting, Routing} {
-		live := t.Written(t.Object.Object, phase)
+		live := t.Written(kept, phase)
 		if len(states) == 0 || !tree.Equal(live, states[len(states)-1].Live) {
 			states = append(states, State{phase, live})
 		}

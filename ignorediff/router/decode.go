@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/internal/tree"
@@ -59,7 +60,7 @@ func convert(value, into any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(data, into)
+	return kjson.Unmarshal(data, into)
 }
 
 // blame finds the innermost field that does not decode. The errors of
@@ -99,7 +100,7 @@ func typeOfKey(parent reflect.Type, key string) reflect.Type {
 		return parent.Elem()
 	case reflect.Struct:
 		for _, field := range reflect.VisibleFields(parent) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); strings.EqualFold(name, key) {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == key {
 				return field.Type
 			}
 		}

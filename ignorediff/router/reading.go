@@ -22,9 +22,10 @@ var rolloutKind = kind("argoproj.io", "Rollout", "rollouts")
 // reading is one Rollout while it is analysed. Routers record into it.
 type reading struct {
 	*Rollout
-	index    *index
-	version  version.Version
-	findings []finding.Finding
+	index     *index
+	version   version.Version
+	findings  []finding.Finding
+	deletions []deletion
 	// manager is the field manager of whoever writes: a program's file name.
 	manager string
 	// canary is never nil, so that routers need not check.
@@ -54,6 +55,8 @@ func (r *reading) read() error {
 	r.claimAutoscaledReplicas()
 	r.claimRevision()
 	r.readRelease(spec.at("strategy"))
+	r.attachDeletions()
+	r.reportUnmatched()
 	return nil
 }
 
@@ -169,12 +172,6 @@ func (r *reading) create(kind claim.Kind, name, consequence string) {
 			fmt.Sprintf("%s creates a %s of this name itself. With one in Git, %s.", r.Ref, kind.Name, consequence),
 			"Remove this object from Git, or rename it.")
 	}
-}
-
-// deletes reports a part of target that Git has and the controller removes.
-func (r *reading) deletes(target object, at tree.Path, what, remedy string) {
-	r.report(finding.RouterConflict, target.ref, at,
-		fmt.Sprintf("%s deletes %s, and each sync puts it back, so it comes and goes.", r.Ref, what), remedy)
 }
 
 // serve records Services that belong to the release without being claimed.

@@ -107,6 +107,7 @@ func TestNamespaceOfAnObjectThatHasNone(t *testing.T) {
 
 func TestFindings(t *testing.T) {
 	const istio = "trafficRouting: {managedRoutes: [{name: beta}], istio: {virtualService: {name: vs, routes: [web]}}}"
+	const web = "{name: web, route: [{destination: {host: old}}]}"
 	virtualService := func(routes string) string {
 		return object("networking.istio.io/v1", "VirtualService", "vs", "{http: ["+routes+"]}")
 	}
@@ -117,11 +118,12 @@ func TestFindings(t *testing.T) {
 		"unknown built-in router": {rollout("trafficRouting: {future: {}}"), `unknown-router: truce does not know the traffic router "future"`},
 		"step plugin":             {rollout("steps: [{plugin: {name: acme/step}}]"), `unknown-router: truce does not know the step plugin "acme/step"`},
 		"foreign destination": {
-			rollout(istio) + virtualService("{name: web, route: [{destination: {host: other}, weight: 10}]}"),
+			rollout(istio) + virtualService("{name: web, route: [{destination: {host: old}}, {destination: {host: other}, weight: 10}]}"),
 			`router-conflict: Rollout shop/cart deletes the weighted destination "other"`,
 		},
-		"managed route in Git": {rollout(istio) + virtualService("{name: beta}"), `router-conflict: Rollout shop/cart deletes the route "beta"`},
-		"unnamed routes":       {rollout(istio) + virtualService("{}, {}"), `router-conflict: Several HTTP routes are named ""`},
+		"managed route in Git": {rollout(istio) + virtualService(web+", {name: beta}"), `router-conflict: Rollout shop/cart deletes the route "beta"`},
+		"unnamed routes":       {rollout(istio) + virtualService(web+", {}, {}"), `router-conflict: Several HTTP routes are named ""`},
+		"no such route":        {rollout(istio) + virtualService("{name: api}"), "router-conflict: Rollout shop/cart writes spec.http[name=web]"},
 		"foreign subset": {
 			rollout("trafficRouting: {istio: {destinationRule: {name: dr, stableSubsetName: s, canarySubsetName: c}}}") +
 				object("networking.istio.io/v1", "DestinationRule", "dr", "{subsets: [{name: s}, {name: c}, {name: x}]}"),
@@ -129,7 +131,7 @@ func TestFindings(t *testing.T) {
 		},
 		"canary-only rule": {
 			rollout("trafficRouting: {plugins: {argoproj-labs/gatewayAPI: {httpRoute: web}}}") +
-				object("gateway.networking.k8s.io/v1", "HTTPRoute", "web", "{rules: [{backendRefs: [{name: new}]}]}"),
+				object("gateway.networking.k8s.io/v1", "HTTPRoute", "web", "{rules: [{backendRefs: [{name: old}]}, {backendRefs: [{name: new}]}]}"),
 			`router-conflict: Rollout shop/cart deletes the rule whose only backend is "new"`,
 		},
 		"TrafficSplit in Git": {
