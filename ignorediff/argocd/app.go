@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/version"
@@ -23,6 +24,7 @@ const (
 	ServerSideApply          = "ServerSideApply=true"
 	ClientSideApply          = "ServerSideApply=false"
 	Replace                  = "Replace=true"
+	PruneLast                = "PruneLast=true"
 	Force                    = "Force=true"
 )
 
@@ -82,9 +84,10 @@ func ParseApp(object *unstructured.Unstructured) (App, error) {
 			} `json:"syncPolicy"`
 		} `json:"spec"`
 	}
+	// The API server tells keys apart by case, and encoding/json does not.
 	data, err := json.Marshal(application)
 	if err == nil {
-		err = json.Unmarshal(data, &parsed)
+		err = kjson.Unmarshal(data, &parsed)
 	}
 	if err != nil {
 		return App{}, fmt.Errorf("%s: %w", app.Ref, tree.Explain(err))

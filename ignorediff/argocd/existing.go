@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/plan"
@@ -47,7 +47,7 @@ func (p *proposal) removeHarmful(options plan.Options) {
 				continue
 			}
 			switch reach := s.Examine(stripper(s, e)); {
-			case !reach.Aimed || p.removalDeletes(e) && !onlyInLists(s, e):
+			case !reach.Aimed || !p.safeToRemove(e):
 			case len(reach.Hidden) > 0:
 				p.remove(e, fmt.Sprintf("it hides Git edits to %s of %s", model.Places(reach.Hidden), s.Ref))
 			case len(reach.LiveOnly) > 0:
@@ -60,6 +60,20 @@ func (p *proposal) removeHarmful(options plan.Options) {
 func (p *proposal) remove(e expression, why string) {
 	p.rules.removed[e.key()] = true
 	p.notes = append(p.notes, fmt.Sprintf("Removed the %s: %s.", e, why))
+}
+
+// safeToRemove looks at every claimed object that e matches, since a rule that
+// harms one may be what keeps the hash of another.
+func (s *setup) safeToRemove(e expression) bool {
+	if !s.removalDeletes(e) {
+		return true
+	}
+	answer, _ := s.removable.LoadOrStore(e.key(), sync.OnceValue(func() bool {
+		return !slices.ContainsFunc(s.subjects, func(subject *model.Subject) bool {
+			return s.Rules[e.origin.rule].matches(subject.Ref) && !onlyInLists(subject, e)
+		})
+	}))
+	return answer.(func() bool)()
 }
 
 // onlyInLists reports whether all that e hides of the live object is in claimed lists.
@@ -85,7 +99,7 @@ func (p *proposal) removeRespect() {
 			if inertWithoutStamp(e, object.GetAnnotations()) {
 				continue
 			}
-			if s := claimed[ref]; s == nil || !onlyInLists(s, e) && !p.Guard {
+			if s := claimed[ref]; s == nil || !onlyInLists(s, e) && !p.guardsNow(s) {
 				return
 			}
 		}
@@ -94,36 +108,7 @@ func (p *proposal) removeRespect() {
 	p.notes = append(p.notes, "Removed "+RespectIgnoreDifferences+": it drops Git edits to any list with an ignored field, and no other rule needs it.")
 }
 
-// RespectFreezes reports whether one of the app's rules reaches into a list
-// which RespectIgnoreDifferences would copy whole, dropping Git edits to it.
-func (a App) RespectFreezes(inventory claim.Inventory) bool {
-	inventory.Targets = nil
-	_, freezes := a.setup(inventory).frozenByRespect()
-	return freezes
-}
-
-// frozenByRespect returns an expression of the user's that reaches into a list
-// which Respect would then copy whole.
-func (s *setup) frozenByRespect() (expression, bool) {
-	if len(s.Rules)+len(s.Settings.rules) == 0 {
-		return expression{}, false
-	}
-	for _, object := range s.inventory.Objects {
-		ref := s.inventory.RefOf(object)
-		if hasKeyedLists(ref.Group) {
-			continue
-		}
-		for _, e := range s.rules.on(ref) {
-			if e.own == nil && e.entersList() && !inertWithoutStamp(e, object.GetAnnotations()) {
-				return e, true
-			}
-		}
-	}
-	return expression{}, false
-}
-
-// inertWithoutStamp reports whether e is one of the static rules that read
-// stamps, and the object has none.
-func inertWithoutStamp(e expression, annotations map[string]string) bool {
-	return strings.Contains(e.text, stamp.Annotation) && annotations[stamp.Annotation] == ""
+// guardsNow reports whether the guard already keeps the object's claimed values.
+func (a App) guardsNow(s *model.Subject) bool {
+	return a.Guard && s.Seen() && stamp.Inspect(s.Object, s.Fields) == stamp.Current
 }

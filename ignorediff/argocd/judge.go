@@ -20,6 +20,8 @@ type setup struct {
 	subjects  []*model.Subject
 	rules     *ruleSet
 	gates     func() []gate
+	// removable caches safeToRemove.
+	removable *sync.Map
 }
 
 func (a App) setup(inventory claim.Inventory) *setup {
@@ -27,7 +29,7 @@ func (a App) setup(inventory claim.Inventory) *setup {
 		a.Ref = claim.Ref{Group: "argoproj.io", Kind: "Application"}
 	}
 	return &setup{
-		App: a, inventory: inventory, subjects: model.Subjects(inventory.Targets), rules: a.ruleSet(),
+		App: a, inventory: inventory, subjects: model.Subjects(inventory.Targets), rules: a.ruleSet(), removable: &sync.Map{},
 		gates: sync.OnceValue(func() []gate { return gatesAtRisk(inventory) }),
 	}
 }
@@ -116,14 +118,14 @@ func (s *setup) judgeRules(subject *model.Subject, expressions []expression) (fi
 		if reach.Aimed && len(reach.Hidden) == 0 && len(reach.LiveOnly) > 0 {
 			findings = append(findings, subject.AppFinding(s.Ref, finding.RuleTooWide,
 				fmt.Sprintf("On %s, the %s hides %s of the live object only, because what it selects by is not the same in Git. The two sides then never match.", subject.Ref, e, model.Places(reach.LiveOnly)),
-				s.narrowRemedy(subject, e, reach), e.place()))
+				s.narrowRemedy(e, reach), e.place()))
 			continue
 		}
 		// A rule for every app is rarely aimed at this object, and not this app's to narrow.
 		if !reach.TooWide() || !reach.Aimed && !e.inApp() {
 			continue
 		}
-		remedy := s.narrowRemedy(subject, e, reach)
+		remedy := s.narrowRemedy(e, reach)
 		hides := "any field that is added next to the claimed ones"
 		if len(reach.Hidden) > 0 {
 			hides = model.Places(reach.Hidden)

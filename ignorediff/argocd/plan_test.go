@@ -126,6 +126,11 @@ func TestSyncOptions(t *testing.T) {
 			samples: []string{"replicas", "contour"}, extra: postSyncHook,
 			left: []string{"canary-reverted Deployment/cart", "canary-reverted Rollout/cart", "canary-reverted HTTPProxy/cart"},
 		},
+		"PruneLast must wait for a workloadRef too": {
+			samples: []string{"replicas", "contour"}, extra: "{apiVersion: v1, kind: ConfigMap, metadata: {name: flags-7k2m4b9t5f}}",
+			mode: []string{argocd.PruneLast}, want: []string{argocd.PruneLast},
+			left: []string{"canary-reverted Deployment/cart", "canary-reverted Rollout/cart", "canary-reverted HTTPProxy/cart"},
+		},
 		"the user's own Only is reported": {
 			samples: []string{"replicas"}, extra: postSyncHook, mode: []string{only}, want: []string{only, respect},
 			left: []string{"gate-skipped Rollout/cart"},
@@ -200,4 +205,29 @@ func TestOldArgoCDHasNoOptOut(t *testing.T) {
 	result := app.Plan(routertest.Inventory(t, routertest.Objects(t, "ping-pong")), plan.Options{})
 	assert.Empty(t, result.Patches)
 	assert.Contains(t, routertest.Summary(result.Findings), "canary-reset-on-edit Service/cart-ping")
+}
+
+func TestARuleStaysWhenAnotherObjectNeedsIt(t *testing.T) {
+	managers := argocd.Rule{Group: "*", Kind: "*", ManagedFieldsManagers: []string{"rollouts-controller"}}
+	_, app, _ := planned(t, application(t, []string{respect}, managers), routertest.Objects(t, "ping-pong"), replacing)
+	assert.Equal(t, managers, app.Rules[0], "it harms the VirtualService, but the Services' hashes are recorded through it")
+	assert.True(t, app.Has(respect))
+}
+
+func TestRespectAllowsForTheOtherRules(t *testing.T) {
+	objects := append(routertest.Objects(t, "replicas"), routertest.Parse(t, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: flags}}")...)
+	image := argocd.Rule{Group: "apps", Kind: "Deployment", JQPathExpressions: []string{".spec.template.spec.containers[].image"}}
+	result, app, _ := planned(t, application(t, nil, image), objects, replacing)
+	assert.False(t, app.Has(respect), "no image from Git would ever be applied")
+	assert.Contains(t, result.Notes[0], "the pod template of Deployment shop/cart")
+
+	result, app, _ = planned(t, application(t, nil, argocd.Rule{Kind: "ConfigMap", JSONPointers: []string{"/data"}}), objects, replacing)
+	assert.True(t, app.Has(respect))
+	assert.Contains(t, result.Notes[0], "no longer write Git's value where the pointer /data hides it")
+}
+
+func TestKeysInTheWrongCaseAreNoRule(t *testing.T) {
+	app := parse(t, routertest.Parse(t, "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: app}, "+
+		"spec: {ignoreDifferences: [{kind: Service, jsonpointers: [/spec/selector]}]}}")[0])
+	assert.Empty(t, app.Rules[0].JSONPointers)
 }

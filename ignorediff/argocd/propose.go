@@ -92,12 +92,8 @@ func (p *proposal) addOptions(needs []need, listsAllowRespect bool) {
 		skip = skip || n.skip
 		copyLive = copyLive || n.copy || n.copyOrOptOut || n.skip && listsAllowRespect
 	}
-	if copyLive && !p.Has(RespectIgnoreDifferences) {
-		if frozen, ok := p.frozenByRespect(); ok && listsAllowRespect {
-			p.notes = append(p.notes, fmt.Sprintf("%s is left out: with the %s it would drop Git edits to a list.", RespectIgnoreDifferences, frozen))
-		} else if listsAllowRespect {
-			p.addOption(RespectIgnoreDifferences, "Keeps the live values of the ignored fields when a sync applies their object.")
-		}
+	if copyLive && listsAllowRespect && !p.Has(RespectIgnoreDifferences) {
+		p.addRespect()
 	}
 	for i, n := range needs {
 		if p.Has(RespectIgnoreDifferences) {
@@ -118,7 +114,25 @@ func (p *proposal) addOptions(needs []need, listsAllowRespect bool) {
 			ApplyOutOfSyncOnly, gates[0].rollout, gates[0].waiting[0]))
 		return
 	}
+	if rollout, config, ok := p.prunedEarly(); ok {
+		p.notes = append(p.notes, fmt.Sprintf("%s is left out: %s has a workloadRef, so %s would no longer keep the old version of %s until its release ends.",
+			ApplyOutOfSyncOnly, rollout, PruneLast, config))
+		return
+	}
 	p.addOption(ApplyOutOfSyncOnly, "A sync skips each object that Git did not change, and so spares the release.")
+}
+
+func (p *proposal) addRespect() {
+	effect := p.respectEffect()
+	if effect.frozen != "" {
+		p.notes = append(p.notes, fmt.Sprintf("%s is left out: %s.", RespectIgnoreDifferences, effect.frozen))
+		return
+	}
+	p.addOption(RespectIgnoreDifferences, "Keeps the live values of the ignored fields when a sync applies their object.")
+	if len(effect.others) > 0 {
+		p.notes = append(p.notes, fmt.Sprintf("%s applies to every rule: a sync will no longer write Git's value where %s hides it.",
+			RespectIgnoreDifferences, model.List(effect.others)))
+	}
 }
 
 func (p *proposal) addOption(option, comment string) {

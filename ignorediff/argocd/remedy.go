@@ -67,13 +67,13 @@ func (s *setup) describeChange(best *proposal, subject *model.Subject) (string, 
 	return fmt.Sprintf("In the Application, %s: %s.", model.List(steps), command), place
 }
 
-func (s *setup) narrowRemedy(subject *model.Subject, e expression, reach model.Reach) string {
+func (s *setup) narrowRemedy(e expression, reach model.Reach) string {
 	switch {
 	case !reach.Aimed:
 		return "Remove it, unless Git is meant to have no say in those fields."
 	case !e.inApp():
 		return "Remove it from argocd-cm, and give each Application the rules that truce generate argocd prints."
-	case s.removalDeletes(e) && !onlyInLists(subject, e):
+	case !s.safeToRemove(e):
 		return "Replace it with the rules that truce generate argocd prints, in the order given under \"Removing a rule\" in docs/argocd.md: " +
 			"this app has recorded the live values as its own, so removing the rule alone would delete them."
 	case len(reach.Hidden)+len(reach.LiveOnly) > 0:

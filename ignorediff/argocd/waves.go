@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,4 +97,24 @@ func gatesAtRisk(inventory claim.Inventory) []gate {
 		}
 	}
 	return gates
+}
+
+// hashSuffix is what Kustomize adds to the name of a generated ConfigMap or Secret.
+var hashSuffix = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
+
+// prunedEarly returns a generated object whose old version PruneLast keeps for
+// the stable pods only as long as a sync waits for the Rollout.
+func (s *setup) prunedEarly() (rollout, config claim.Ref, found bool) {
+	at := slices.IndexFunc(s.inventory.Releases, func(r claim.Release) bool { return r.Workload.Name != "" })
+	if at < 0 {
+		return rollout, config, false
+	}
+	for _, object := range s.inventory.Objects {
+		ref := s.inventory.RefOf(object)
+		if (ref.Kind == "ConfigMap" || ref.Kind == "Secret") && hashSuffix.MatchString(ref.Name) &&
+			(s.Has(PruneLast) || listed(annotation(object, SyncOptionsAnnotation), PruneLast)) {
+			return s.inventory.Releases[at].Rollout, ref, true
+		}
+	}
+	return rollout, config, false
 }
