@@ -14,6 +14,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"github.com/fluxcd/pkg/apis/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/version"
@@ -44,6 +45,8 @@ type App struct {
 	// CancelOnNewRevision says that the controller runs with the feature gate
 	// CancelHealthCheckOnNewRevision.
 	CancelOnNewRevision bool
+	// Helm3Defaults says that helm-controller runs with the feature gate UseHelm3Defaults.
+	Helm3Defaults bool
 
 	// timeout is zero when it is not known.
 	timeout time.Duration
@@ -101,7 +104,7 @@ func decode(object *unstructured.Unstructured, into any, keys ...string) error {
 		}
 		data, err := json.Marshal(map[string]any{"spec": map[string]any{key: value}})
 		if err == nil {
-			err = json.Unmarshal(data, into)
+			err = kjson.Unmarshal(data, into)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: in spec.%s: %w", claim.RefOf(object), key, tree.Explain(err))

@@ -39,11 +39,16 @@ func (a App) hasExpression(group, kind string) bool {
 	})
 }
 
-// helmPolls reports whether a Helm upgrade waits for custom resources.
+// helmPolls reports whether a Helm install or upgrade waits for custom resources.
 func (a App) helmPolls() bool {
-	return a.Version.AtLeast(2, 8) && (a.helm.Upgrade == nil || !a.helm.Upgrade.DisableWait) &&
-		(a.helm.WaitStrategy == nil || a.helm.WaitStrategy.Name != helmv2.WaitStrategyLegacy)
+	polls := !a.Helm3Defaults
+	if a.helm.WaitStrategy != nil {
+		polls = a.helm.WaitStrategy.Name != helmv2.WaitStrategyLegacy
+	}
+	return polls && a.Version.AtLeast(2, 8) && (!orNew(a.helm.Install).DisableWait || a.upgradeWaits())
 }
+
+func (a App) upgradeWaits() bool { return !orNew(a.helm.Upgrade).DisableWait }
 
 // waitsFor returns the test of whether the app waits for an object.
 func (a App) waitsFor() func(claim.Ref) bool {
@@ -107,6 +112,9 @@ func (a App) judgeHealth(releases []claim.Release) (findings []finding.Finding) 
 		case !a.readsRollouts() || !a.hasExpression(release.Rollout.Group, release.Rollout.Kind):
 			remedy, key := a.unreadableRemedy()
 			report(finding.HealthUnreadable, "Flux waits for this Rollout but cannot read it, because its observedGeneration is a string. Every wait runs into the timeout, even when the Rollout is Healthy.", remedy, key)
+		case !a.upgradeWaits():
+			remedy, key := a.uncheckedRemedy()
+			report(finding.HealthUnchecked, "Upgrades do not wait for this Rollout, so the HelmRelease reads Ready while a release is under way, and after an abort.", remedy, key)
 		case a.timeout > 0 && !a.coversSteps(release):
 			report(finding.HealthTimeout,
 				fmt.Sprintf("The timed steps take %s, and Flux gives up after %s. %s", spell(release.Timed), spell(a.timeout), a.onTimeout()),
@@ -140,7 +148,7 @@ func (a App) uncheckedRemedy() (remedy, key string) {
 	case !a.readsRollouts():
 		return "Upgrade to Flux 2.9. No earlier version can read a Rollout, with or without healthCheckExprs.", "healthChecks"
 	case a.isHelm():
-		return "Remove disableWait and the legacy waitStrategy, and add the healthCheckExprs that truce generate flux prints.", "waitStrategy"
+		return "Remove disableWait, set waitStrategy.name to poller, and add the healthCheckExprs that truce generate flux prints.", "waitStrategy"
 	default:
 		return "Add healthChecks and healthCheckExprs for it: " + howToApply + ".", "healthChecks"
 	}

@@ -27,6 +27,17 @@ func (a App) rollsBackServerSide() bool {
 	return a.serverSide(a.helm.Rollback.ServerSideApply)
 }
 
+// rollsBackHarshly reports whether a failed upgrade is followed by a rollback
+// that resets what the upgrade itself left alone.
+func (a App) rollsBackHarshly() bool {
+	if a.helm.Upgrade == nil || a.helm.Upgrade.Remediation == nil || a.upgradesServerSide() || a.force {
+		return false
+	}
+	remediation := a.helm.Upgrade.Remediation
+	return remediation.MustRemediateLastFailure() && remediation.GetStrategy() == helmv2.RollbackRemediationStrategy &&
+		(a.rollsBackServerSide() || a.helm.Rollback != nil && a.helm.Rollback.Force)
+}
+
 func (a App) serverSide(mode helmv2.ServerSideApplyMode) bool {
 	install := a.helm.Install
 	switch {
@@ -34,8 +45,10 @@ func (a App) serverSide(mode helmv2.ServerSideApplyMode) bool {
 		return false
 	case mode == helmv2.ServerSideApplyEnabled:
 		return true
+	case install != nil && install.ServerSideApply != nil:
+		return *install.ServerSideApply
 	default:
-		return install == nil || install.ServerSideApply == nil || *install.ServerSideApply
+		return !a.Helm3Defaults
 	}
 }
 
@@ -56,7 +69,7 @@ type upgrader struct {
 }
 
 func (a App) upgrader(s *model.Subject, pointers []pointer) upgrader {
-	h := upgrader{s, pointers, a.upgradesServerSide(), a.force, a.driftMode()}
+	h := upgrader{s, pointers, a.upgradesServerSide() || a.rollsBackHarshly(), a.force, a.driftMode()}
 	if marked(s, driftDetectionKey, "disabled") || slices.Contains(texts(pointers), "") {
 		h.drift = helmv2.DriftDetectionDisabled
 	}
@@ -106,7 +119,7 @@ func driftCovers(s *model.Subject) []cover {
 	var covers []cover
 	for _, field := range s.Fields {
 		switch {
-		case field.Shape.Inserts():
+		case field.Shape.Inserts() || field.Shape.InList() && len(s.Deletes()) > 0:
 			// No pointer follows a list that changes length: the empty one excludes the object.
 			return []cover{{field: field}}
 		case !s.AtRisk(field):

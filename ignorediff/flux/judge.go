@@ -62,7 +62,7 @@ func (s *setup) judge(best func() *proposal) []finding.Finding {
 			findings = append(findings, found)
 		}
 	}
-	return model.Finish(s.Ref, append(findings, s.judgeHealth(s.inventory.Releases)...))
+	return model.Finish(s.Ref, slices.Concat(findings, s.judgeExpressions(), s.judgeHealth(s.inventory.Releases)))
 }
 
 func (s *setup) ruleError(rule int) error {
@@ -107,6 +107,8 @@ func (s *setup) trigger(subject *model.Subject) string {
 	switch {
 	case !s.isHelm():
 		return "Every reconcile, at each interval and each commit,"
+	case s.rollsBackHarshly():
+		return "The rollback after a failed upgrade"
 	case s.upgradesServerSide() || s.force || model.IsBuiltIn(subject.Ref.Group) && !slices.ContainsFunc(subject.Fields, func(f claim.Field) bool { return f.Shape.InAtomicMap() }):
 		return "Every Helm upgrade, even for an unrelated change,"
 	default:

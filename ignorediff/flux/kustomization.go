@@ -100,6 +100,9 @@ type cover struct {
 func adoptable(s *model.Subject, freeze bool) []cover {
 	var covers []cover
 	var shifted []tree.Path
+	for _, item := range s.Deletes() {
+		shifted = append(shifted, item[:len(item)-1])
+	}
 	for _, field := range s.Fields {
 		if unit := model.Unit(field); field.Shape.Inserts() && tree.Has(s.Git, unit...) {
 			for _, list := range insertedInto(s, field) {
@@ -117,7 +120,7 @@ func adoptable(s *model.Subject, freeze bool) []cover {
 			continue
 		}
 		for _, path := range field.Paths(s.Git) {
-			if slices.ContainsFunc(shifted, func(list tree.Path) bool { return tree.HasPrefix(path, list) }) {
+			if slices.ContainsFunc(shifted, func(list tree.Path) bool { return len(path) > len(list) && tree.HasPrefix(path, list) }) {
 				continue
 			}
 			if existing := existingPart(s, field, path); len(existing) > 1 {

@@ -93,7 +93,7 @@ func (p *proposal) removeHarmful(allowFreeze bool) {
 			switch {
 			case reach.DropsEdits():
 				p.remove(pointer, fmt.Sprintf("it drops Git edits to %s of %s", model.Places(reach.Hidden), s.Ref))
-			case reach.Aimed && p.guarded(s):
+			case reach.Aimed && p.guarded(s) && slices.Contains(p.rules.byName[s.Ref.Name], pointer.rule) && p.namesOneKind(pointer, s):
 				p.remove(pointer, fmt.Sprintf("the guard protects %s", s.Ref))
 			}
 		}
@@ -111,6 +111,11 @@ func (p *proposal) removeHarmful(allowFreeze bool) {
 			}
 		}
 	}
+}
+
+// namesOneKind completes the test that a rule serves no other object than s.
+func (p *proposal) namesOneKind(pointer pointer, s *model.Subject) bool {
+	return p.Rules[pointer.rule].Target.Kind == s.Ref.Kind
 }
 
 func covers(needed []cover, p pointer) bool {
@@ -195,6 +200,8 @@ func (p *proposal) upgradeClientSide() {
 		p.set(string(disabled), "Upgrades never read the ignore rules, and a server-side one resets every claimed field.", "upgrade", "serverSideApply")
 	}
 	if p.rollsBackServerSide() {
+		p.helm.Rollback = orNew(p.helm.Rollback.DeepCopy())
+		p.helm.Rollback.ServerSideApply = disabled
 		p.set(string(disabled), "", "rollback", "serverSideApply")
 	}
 }

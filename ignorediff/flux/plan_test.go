@@ -168,6 +168,16 @@ func TestJudgeByEffect(t *testing.T) {
 		"only the last rule with no target counts": {
 			flux.Kustomization, "ignore: [{paths: [" + selector + "]}, {paths: [/spec/replicas]}]", "2.9", []string{"canary-reverted Service/cart"},
 		},
+		"a live-only annotation selects": {
+			flux.Kustomization, "ignore: [{paths: [" + selector + "], target: {annotationSelector: argo-rollouts.argoproj.io/managed-by-rollouts}}]", "2.9",
+			[]string{"selector-frozen Service/cart"},
+		},
+		"CEL that does not parse": {
+			flux.HelmRelease, "healthCheckExprs: [{apiVersion: v1, kind: Pod, current: 'a ='}], install: {serverSideApply: false}", "2.9", []string{"rule-invalid HelmRelease/app"},
+		},
+		"a server-side rollback": {
+			flux.HelmRelease, "upgrade: {serverSideApply: disabled, remediation: {retries: 1}}, rollback: {serverSideApply: enabled}", "2.9", []string{"canary-reverted Service/cart"},
+		},
 		"a server-side upgrade reads no rule": {flux.HelmRelease, "driftDetection: {ignore: [" + on("cart", hash) + "]}", "2.9", []string{"canary-reverted Service/cart"}},
 		"a client-side upgrade":               {flux.HelmRelease, "upgrade: {serverSideApply: disabled}", "2.9", nil},
 		"a client-side install":               {flux.HelmRelease, "install: {serverSideApply: false}", "2.9", nil},
@@ -214,14 +224,15 @@ func TestHealth(t *testing.T) {
 		before, after       finding.ID
 		want                string
 	}{
-		"a Kustomization gets a check":      {flux.Kustomization, "interval: 1h", "2.9", false, finding.HealthUnchecked, "", `{"healthChecks":[` + check + `]}`},
-		"wait needs only expressions":       {flux.Kustomization, "interval: 1h, wait: true", "2.9", false, finding.HealthUnreadable, "", `{}`},
-		"a long wait would hold a revert":   {flux.Kustomization, "timeout: 1m, wait: true", "2.9", false, finding.HealthUnreadable, finding.HealthTimeout, `{}`},
-		"unless a new revision cancels it":  {flux.Kustomization, "timeout: 1m, wait: true", "2.9", true, finding.HealthUnreadable, "", `{"timeout":"7m"}`},
-		"an upgrade must outlast the steps": {flux.HelmRelease, "upgrade: {timeout: 1m, serverSideApply: disabled}, install: {serverSideApply: false}", "2.9", false, finding.HealthUnreadable, "", `{"upgrade":{"timeout":"7m"}}`},
-		"old Flux must not wait":            {flux.Kustomization, "wait: true", "2.8", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"healthChecks":[],"wait":false}`},
-		"nor check":                         {flux.Kustomization, "healthChecks: [" + check + "]", "2.5", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"healthChecks":[]}`},
-		"nor poll":                          {flux.HelmRelease, "install: {serverSideApply: false}", "2.8", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"waitStrategy":{"name":"legacy"}}`},
+		"a Kustomization gets a check":              {flux.Kustomization, "interval: 1h", "2.9", false, finding.HealthUnchecked, "", `{"healthChecks":[` + check + `]}`},
+		"wait needs only expressions":               {flux.Kustomization, "interval: 1h, wait: true", "2.9", false, finding.HealthUnreadable, "", `{}`},
+		"a long wait would hold a revert":           {flux.Kustomization, "timeout: 1m, wait: true", "2.9", false, finding.HealthUnreadable, finding.HealthTimeout, `{}`},
+		"unless a new revision cancels it":          {flux.Kustomization, "timeout: 1m, wait: true", "2.9", true, finding.HealthUnreadable, "", `{"timeout":"7m"}`},
+		"an upgrade must outlast the steps":         {flux.HelmRelease, "upgrade: {timeout: 1m, serverSideApply: disabled}, install: {serverSideApply: false}", "2.9", false, finding.HealthUnreadable, "", `{"upgrade":{"timeout":"7m"}}`},
+		"an install waits although upgrades do not": {flux.HelmRelease, "upgrade: {disableWait: true}, install: {serverSideApply: false}", "2.9", false, finding.HealthUnreadable, finding.HealthUnchecked, `{}`},
+		"old Flux must not wait":                    {flux.Kustomization, "wait: true", "2.8", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"healthChecks":[],"wait":false}`},
+		"nor check":                                 {flux.Kustomization, "healthChecks: [" + check + "]", "2.5", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"healthChecks":[]}`},
+		"nor poll":                                  {flux.HelmRelease, "install: {serverSideApply: false}", "2.8", false, finding.HealthUnreadable, finding.HealthUnchecked, `{"waitStrategy":{"name":"legacy"}}`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inventory := sample(t, "contour")
@@ -247,4 +258,28 @@ func TestHealth(t *testing.T) {
 			assert.JSONEq(t, test.want, string(got))
 		})
 	}
+}
+
+func TestNoPathsIntoAListThatRolloutsShortens(t *testing.T) {
+	objects := routertest.Objects(t, "istio-subsets")
+	spec := objects[2].Object["spec"].(map[string]any)
+	spec["subsets"] = append([]any{map[string]any{"name": "legacy"}}, spec["subsets"].([]any)...)
+	result := flux.NewApp(flux.Kustomization).Plan(routertest.Inventory(t, objects), plan.Options{})
+	assert.Len(t, result.Spec()["ignore"], 1, "the stable subset would adopt the canary's hash")
+	assert.Equal(t, []string{"canary-reverted DestinationRule/cart"}, routertest.Summary(result.Findings))
+}
+
+func TestTheGuardRetiresOnlyRulesForOneObject(t *testing.T) {
+	const own, shared = "{paths: [/spec/replicas], target: {kind: Rollout, name: cart}}", "{paths: [/spec/replicas], target: {kind: Deployment}}"
+	app := parse(t, definition(t, flux.Kustomization, "ignore: ["+own+", "+shared+"]"), "2.9")
+	app.Guard = true
+	assert.Equal(t, []any{app.Rules[1]}, app.Plan(sample(t, "replicas"), replacing).Spec()["ignore"])
+}
+
+func TestHelm3Defaults(t *testing.T) {
+	app := parse(t, definition(t, flux.HelmRelease, ""), "2.9")
+	app.Helm3Defaults = true
+	findings := app.Judge(sample(t, "blue-green"))
+	require.Len(t, findings, 1)
+	assert.Equal(t, finding.HealthUnchecked, findings[0].ID)
 }

@@ -1,8 +1,10 @@
 package flux
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -10,6 +12,7 @@ import (
 	"github.com/truce-gitops/truce/health"
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/internal/model"
 )
 
 const rolloutAPIVersion = "argoproj.io/v1alpha1"
@@ -83,7 +86,7 @@ func (p *proposal) addExpressions() {
 }
 
 func (p *proposal) lengthenTimeout(longest claim.Release) {
-	if p.coversSteps(longest) {
+	if p.coversSteps(longest) || !p.upgradeWaits() {
 		return
 	}
 	timeout := timeoutFor(longest.Timed)
@@ -122,24 +125,31 @@ func (p *proposal) avoidRollouts() {
 	}
 }
 
+// otherWorkloads returns checks for what wait mostly waited for: workloads and Flux's own kinds.
 func (p *proposal) otherWorkloads() []plan.Item {
-	var refs []claim.Ref
+	var checks []meta.NamespacedObjectKindReference
+	var unplaced []string
 	waitsFor := p.waitsFor()
 	for _, object := range p.inventory.Objects {
 		ref := p.inventory.RefOf(object)
-		isWorkload := ref.Group == "apps" || ref.Group == "batch" && ref.Kind == "Job" || ref.Kind == HelmRelease
-		if isWorkload && ref.Namespace != "" && !waitsFor(ref) {
-			refs = append(refs, ref)
+		switch isWorkload := ref.Group == "apps" || ref.Kind == "Job" || strings.HasSuffix(ref.Group, ".toolkit.fluxcd.io"); {
+		case !isWorkload || waitsFor(ref):
+		case ref.Namespace == "":
+			unplaced = append(unplaced, ref.String())
+		default:
+			checks = append(checks, healthCheckOf(object.GetAPIVersion(), ref))
 		}
 	}
-	slices.SortFunc(refs, claim.Ref.Compare)
-	items := make([]plan.Item, len(refs))
-	for i, ref := range refs {
-		apiVersion := ref.Group + "/v1"
-		if ref.Kind == HelmRelease {
-			apiVersion = helmv2.GroupVersion.String()
-		}
-		items[i].Value = healthCheckOf(apiVersion, ref)
+	p.note("With wait off, Flux waits only for what healthChecks lists. Add any other object that dependants need.")
+	if slices.Sort(unplaced); len(unplaced) > 0 {
+		p.note("No health check for %s: it must name a namespace, so pass -n.", model.List(unplaced))
+	}
+	slices.SortFunc(checks, func(a, b meta.NamespacedObjectKindReference) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	items := make([]plan.Item, len(checks))
+	for i, check := range checks {
+		items[i].Value = check
 	}
 	return items
 }

@@ -43,6 +43,8 @@ func (s *setup) remedy(id finding.ID, subject *model.Subject, outcome model.Outc
 		return "Remove that setting, and in the same commit add the rules that truce generate flux then prints.", finding.Place{Path: tree.Path{"metadata", "annotations"}}
 	case id == finding.EditDropped:
 		return "No rule can take its place, so " + model.UseGuard + " Then remove that setting.", finding.Place{Path: tree.Path{"metadata", "annotations"}}
+	case s.rollsBackHarshly() && id == finding.CanaryReverted:
+		return "Set rollback.serverSideApply to disabled, and turn rollback.force off.", inApp([]string{"rollback"})
 	case best.setup != s && !best.simulate(subject).Breaks(id):
 		if s.isHelm() && s.upgradesServerSide() && id != finding.OutOfSync {
 			return "Make upgrades client-side and ignore the claimed fields: " + howToApply + ".", inApp([]string{"upgrade", "serverSideApply"})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"github.com/fluxcd/pkg/ssa/jsondiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
@@ -93,8 +94,10 @@ func matches(selector *jsondiff.SelectorRegex, s *model.Subject) bool {
 	if !s.Seen() {
 		return selector.MatchGVK(s.Ref.Group, "v1", s.Ref.Kind)
 	}
-	return selector.MatchGVK(s.Ref.Group, s.Object.GroupVersionKind().Version, s.Ref.Kind) &&
-		selector.MatchLabelSelector(s.Object.GetLabels()) && selector.MatchAnnotationSelector(s.Object.GetAnnotations())
+	// Flux matches the result of its dry run, which has the live object's labels too.
+	live := unstructured.Unstructured{Object: s.Written(s.Git, claim.Shifting)}
+	return selector.MatchGVK(s.Ref.Group, live.GroupVersionKind().Version, s.Ref.Kind) &&
+		selector.MatchLabelSelector(live.GetLabels()) && selector.MatchAnnotationSelector(live.GetAnnotations())
 }
 
 // kept returns what a plan leaves of one of the app's rules.

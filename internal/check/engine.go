@@ -137,6 +137,7 @@ func (s *scope) judgeFlux() ([]finding.Finding, error) {
 	}
 	app.Version, app.Guard = s.versions.Flux, s.settings.Guard
 	app.CancelOnNewRevision, _ = s.platform.FeatureGate(controller, "CancelHealthCheckOnNewRevision")
+	app.Helm3Defaults, _ = s.platform.FeatureGate(controller, "UseHelm3Defaults")
 	s.app.Flux = &app
 	return app.Judge(s.app.Inventory), nil
 }

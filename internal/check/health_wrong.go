@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -95,22 +94,15 @@ func (s *scope) auditCEL(options health.AuditOptions) {
 	if index < 0 {
 		return
 	}
-	type verdict struct {
-		mistakes []health.Mistake
-		refusal  error
-	}
-	audit := once(&s.memo, auditKey{fmt.Sprintf("%q", checks), options}, func() (v verdict, _ error) {
-		v.mistakes, v.refusal = health.AuditCEL(s.ctx, checks, options)
-		return v, s.ctx.Err()
+	mistakes := once(&s.memo, auditKey{fmt.Sprintf("%q", checks), options}, func() ([]health.Mistake, error) {
+		// The engine's model reports expressions that Flux refuses.
+		mistakes, _ := health.AuditCEL(s.ctx, checks, options)
+		return mistakes, s.ctx.Err()
 	})
-	const remedy = "Replace the entry for Rollouts with the one from truce generate flux."
-	switch {
-	case audit.refusal != nil && !errors.Is(audit.refusal, health.ErrNoScript):
-		s.reportOnApp(finding.RuleInvalid, s.app.Locate("spec", "healthCheckExprs"),
-			fmt.Sprintf("Flux refuses its healthCheckExprs, and so applies nothing: %v", audit.refusal), remedy)
-	case len(audit.mistakes) > 0:
+	if len(mistakes) > 0 {
 		s.reportOnApp(finding.HealthWrong, s.app.Locate("spec", "healthCheckExprs", index),
-			fmt.Sprintf("Its health check for Rollouts %s. Its Ready condition and the apps that depend on it go by that answer.", describeMistakes(audit.mistakes)), remedy)
+			fmt.Sprintf("Its health check for Rollouts %s. Its Ready condition and the apps that depend on it go by that answer.", describeMistakes(mistakes)),
+			"Replace the entry for Rollouts with the one from truce generate flux.")
 	}
 }
 

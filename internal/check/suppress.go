@@ -37,6 +37,15 @@ func parseIgnore(object manifest.Object) (reasons map[finding.ID]string, faults 
 	return reasons, faults
 }
 
+// Suppresses reports whether object's annotation suppresses findings with this id.
+func Suppresses(object manifest.Object, id finding.ID) bool {
+	if object.Unstructured == nil {
+		return false
+	}
+	reasons, _ := parseIgnore(object)
+	return reasons[id] != ""
+}
+
 // ignoreItems splits at line ends and semicolons, unless what follows goes on with a reason.
 func ignoreItems(text string) []string {
 	var items []string
