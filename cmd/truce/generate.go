@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,12 +12,15 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/plan"
+	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/ignorediff/version"
+	"github.com/truce-gitops/truce/internal/check"
 	"github.com/truce-gitops/truce/internal/config"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/report"
 	"github.com/truce-gitops/truce/internal/snippet"
+	"github.com/truce-gitops/truce/internal/tree"
 )
 
 // generator is what "generate argocd" and "generate flux" share.
@@ -25,6 +29,8 @@ type generator struct {
 	input    *input
 	appFile  string
 	format   string
+	// forcedNamespace is set when the app moves every object there.
+	forcedNamespace string
 }
 
 func addGeneratorFlags(cmd *cobra.Command, appKinds string) *generator {
@@ -32,6 +38,21 @@ func addGeneratorFlags(cmd *cobra.Command, appKinds string) *generator {
 	cmd.Flags().StringVar(&g.appFile, "app", "", "`file` with the "+appKinds+" that applies PATH; the lists printed then replace its own")
 	choiceFlag(cmd, &g.format, "output", "o", "output format", "yaml", "json")
 	return g
+}
+
+// analyze reads the paths as the app applies them. Its namespace is the default after -n.
+func (g *generator) analyze(cmd *cobra.Command, paths []string, cfg config.Config, namespace string) (*analysis, error) {
+	cfg.Namespace = cmp.Or(g.settings.namespace, namespace, cfg.Namespace)
+	objects, err := g.input.read(cmd, paths, cfg, router.Reads)
+	if err != nil {
+		return nil, err
+	}
+	if g.forcedNamespace != "" {
+		for _, object := range objects {
+			object.SetNamespace(g.forcedNamespace)
+		}
+	}
+	return analyze(objects, cfg)
 }
 
 func planOptions(cfg config.Config) plan.Options {
@@ -56,7 +77,7 @@ func (g *generator) print(cmd *cobra.Command, cfg config.Config, result generate
 		result.Findings = append(result.Findings, found)
 	}
 	result.analysis.place(result.Findings, result.app)
-	result.Findings = slices.DeleteFunc(result.Findings, func(found finding.Finding) bool { return cfg.Suppression(found) != nil })
+	result.Findings = result.unsuppressed(cfg)
 
 	if err := g.write(cmd.OutOrStdout(), result); err != nil {
 		return err
@@ -71,6 +92,22 @@ func (g *generator) print(cmd *cobra.Command, cfg config.Config, result generate
 		return errFindings
 	}
 	return nil
+}
+
+// unsuppressed returns the findings that check would not suppress either.
+func (result generated) unsuppressed(cfg config.Config) []finding.Finding {
+	annotated := map[claim.Ref]manifest.Object{}
+	for _, object := range result.analysis.objects {
+		if tree.Has(object.Object, "metadata", "annotations", check.IgnoreAnnotation) {
+			annotated[result.analysis.inventory.RefOf(object.Unstructured)] = object
+		}
+	}
+	return slices.DeleteFunc(result.Findings, func(found finding.Finding) bool {
+		stands := func(ref claim.Ref) bool { return !check.Suppresses(annotated[ref], found.ID) }
+		return cfg.Suppression(found) != nil || !stands(found.Object) ||
+			result.app != nil && check.Suppresses(*result.app, found.ID) ||
+			len(found.Rollouts) > 0 && !slices.ContainsFunc(found.Rollouts, stands)
+	})
 }
 
 func (g *generator) write(stdout io.Writer, result generated) error {
@@ -109,6 +146,9 @@ func (result generated) notes() []string {
 	}
 	if len(result.analysis.Rollouts) == 0 {
 		notes = append(notes, "No rule is needed: the input has no Rollout.")
+		if result.app != nil {
+			notes = append(notes, "If a Rollout of another app writes to these objects, use truce fix, which sees every app.")
+		}
 	}
 	if len(harmless) > 0 {
 		notes = append(notes, fmt.Sprintf("No rule is needed for %s: truce knows of no field in Git that it writes.", model.List(harmless)))

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/truce-gitops/truce/ignorediff/argocd"
-	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/tree"
@@ -45,12 +45,7 @@ stderr, with exit code 1 if a release is still at risk.`,
 		if *serverSide && !app.Has(argocd.ServerSideApply) {
 			app.SyncOptions = append(slices.Clip(app.SyncOptions), argocd.ServerSideApply)
 		}
-		cfg.Namespace = cmp.Or(g.settings.namespace, app.Namespace, cfg.Namespace)
-		objects, err := g.input.read(cmd, paths, cfg, router.Reads)
-		if err != nil {
-			return err
-		}
-		found, err := analyze(objects, cfg)
+		found, err := g.analyze(cmd, paths, cfg, app.Namespace)
 		if err != nil {
 			return err
 		}
@@ -80,17 +75,41 @@ func (g *generator) readApplication(cmd *cobra.Command) (*manifest.Object, argoc
 	if err != nil {
 		return nil, app, manifest.Errorf(definition.Position, "%w", err)
 	}
+	spec := tree.Path{"spec"}
 	if definition.GetKind() == "ApplicationSet" {
-		return definition, app, nil
+		spec = tree.Path{"spec", "template", "spec"}
+		if patch := tree.Text(definition.Object, "spec", "templatePatch"); strings.Contains(patch, "syncOptions") || strings.Contains(patch, "ignoreDifferences") {
+			return nil, app, manifest.Errorf(definition.Locate("spec", "templatePatch"),
+				"the templatePatch replaces the template's rules or sync options: use truce check, or give --app one of the generated Applications")
+		}
 	}
-	source := tree.Path{"spec", "source"}
-	helm, _ := tree.Get(definition.Object, "spec", "source", "helm")
-	g.input.helm.ReleaseName = cmp.Or(tree.Text(helm, "releaseName"), definition.GetName())
-	if values, ok := tree.Get(helm, "valuesObject"); ok {
-		g.input.helm.Values, _ = values.(map[string]any)
-	} else if g.input.helm.Values, err = render.ParseValues(g.appFile+" (spec.source.helm.values)", []byte(tree.Text(helm, "values"))); err != nil {
-		return nil, app, err
+	sources := []tree.Path{tree.Join(spec, "source")}
+	for i := range tree.List(definition.Object, tree.Join(spec, "sources")...) {
+		sources = append(sources, tree.Join(spec, "sources", i))
 	}
-	warnUnapplied(cmd.ErrOrStderr(), definition, tree.Join(source, "kustomize"), tree.Join(source, "helm", "valueFiles"), tree.Join(source, "helm", "parameters"))
+	var unapplied []tree.Path
+	for _, source := range sources {
+		unapplied = append(unapplied, tree.Join(source, "kustomize"), tree.Join(source, "helm", "valueFiles"), tree.Join(source, "helm", "parameters"))
+		if definition.GetKind() == "ApplicationSet" {
+			unapplied = append(unapplied, tree.Join(source, "helm"))
+		} else if err := g.renderAs(definition, source); err != nil {
+			return nil, app, err
+		}
+	}
+	warnUnapplied(cmd.ErrOrStderr(), definition, append(unapplied, tree.Path{"spec", "templatePatch"})...)
 	return definition, app, nil
+}
+
+// renderAs takes the namespace, release name and inline values of one source.
+func (g *generator) renderAs(application *manifest.Object, at tree.Path) (err error) {
+	source, _ := tree.Get(application.Object, at...)
+	options := &g.input.helm
+	g.forcedNamespace = cmp.Or(tree.Text(source, "kustomize", "namespace"), g.forcedNamespace)
+	options.ReleaseName = cmp.Or(tree.Text(source, "helm", "releaseName"), options.ReleaseName, application.GetName())
+	if values, ok := tree.Get(source, "helm", "valuesObject"); ok {
+		options.Values, _ = values.(map[string]any)
+	} else if text := tree.Text(source, "helm", "values"); text != "" {
+		options.Values, err = render.ParseValues(fmt.Sprintf("%s (%s.helm.values)", g.appFile, tree.Dotted(at)), []byte(text))
+	}
+	return err
 }

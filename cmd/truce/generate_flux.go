@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/truce-gitops/truce/ignorediff/flux"
-	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/tree"
 )
@@ -43,26 +42,14 @@ stderr, with exit code 1 if a release is still at risk.`,
 		if err != nil {
 			return err
 		}
-		cfg.Namespace = cmp.Or(g.settings.namespace, app.Namespace, cfg.Namespace)
-		objects, err := g.input.read(cmd, paths, cfg, router.Reads)
-		if err != nil {
-			return err
-		}
-		// Unlike Helm's namespace, a Kustomization's overrides those in the manifests.
-		if app.Ref.Kind == flux.Kustomization && app.Namespace != "" {
-			for _, object := range objects {
-				object.SetNamespace(app.Namespace)
-			}
-		}
-		found, err := analyze(objects, cfg)
+		found, err := g.analyze(cmd, paths, cfg, app.Namespace)
 		if err != nil {
 			return err
 		}
 		app.Version, app.Guard, app.CancelOnNewRevision = found.versions.Flux, cfg.Guard, *cancels
-		return g.print(cmd, cfg, generated{
-			Plan: app.Plan(found.inventory, planOptions(cfg)), analysis: found, app: definition,
-			assumed: fmt.Sprintf("a %s on Flux %s", app.Ref.Kind, app.Version),
-		})
+		result := generated{Plan: app.Plan(found.inventory, planOptions(cfg)), analysis: found, app: definition}
+		result.assumed = fmt.Sprintf("a %s on Flux %s", app.Ref.Kind, app.Version)
+		return g.print(cmd, cfg, result)
 	}
 	return cmd
 }
@@ -90,6 +77,10 @@ func (g *generator) readFluxApp(cmd *cobra.Command, kind string) (*manifest.Obje
 		values, _ := tree.Get(spec, "values")
 		g.input.helm.ReleaseName = cmp.Or(tree.Text(spec, "releaseName"), name)
 		g.input.helm.Values, _ = values.(map[string]any)
+	}
+	// Unlike Helm's namespace, a Kustomization's overrides those in the manifests.
+	if app.Ref.Kind == flux.Kustomization {
+		g.forcedNamespace = app.Namespace
 	}
 	var changes []tree.Path
 	for _, key := range []string{"namePrefix", "nameSuffix", "patches", "components", "postBuild", "valuesFrom", "postRenderers"} {
