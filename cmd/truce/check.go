@@ -11,8 +11,6 @@ import (
 	"github.com/truce-gitops/truce/internal/report"
 )
 
-func init() { commands = append(commands, newCheckCommand) }
-
 func newCheckCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",

@@ -10,8 +10,6 @@ import (
 	"github.com/truce-gitops/truce/sidecar"
 )
 
-func init() { commands = append(commands, newCMPCommand) }
-
 func newCMPCommand() *cobra.Command {
 	return newGroup("cmp", "Run as Argo CD's config management plugin", newCMPGenerateCommand())
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/truce-gitops/truce/internal/report"
 )
 
-func init() { commands = append(commands, newExplainCommand) }
-
 func newExplainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain [PATH...]",

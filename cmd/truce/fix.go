@@ -13,8 +13,6 @@ import (
 	"github.com/truce-gitops/truce/internal/edit"
 )
 
-func init() { commands = append(commands, newFixCommand) }
-
 func newFixCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fix [PATH...]",

@@ -14,8 +14,6 @@ import (
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
-func init() { generators = append(generators, newGenerateArgoCDCommand) }
-
 func newGenerateArgoCDCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "argocd [PATH...]",

@@ -10,8 +10,6 @@ import (
 	"github.com/truce-gitops/truce/lua"
 )
 
-func init() { generators = append(generators, newGenerateArgoCDCMCommand) }
-
 func newGenerateArgoCDCMCommand() *cobra.Command {
 	var only, format, merge string
 	cmd := &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
-func init() { generators = append(generators, newGenerateFluxCommand) }
-
 func newGenerateFluxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "flux [PATH...]",

@@ -18,8 +18,6 @@ import (
 	"github.com/truce-gitops/truce/internal/emit"
 )
 
-func init() { generators = append(generators, newGenerateGuardCommand) }
-
 // guardFlags say whom the guard trusts and where it runs.
 type guardFlags struct {
 	serviceAccounts, users, groups, managers, namespaces []string

@@ -9,8 +9,6 @@ import (
 	"github.com/truce-gitops/truce/health"
 )
 
-func init() { commands = append(commands, newHealthCommand) }
-
 func newHealthCommand() *cobra.Command {
 	return newGroup("health", "Run and test health checks, in Lua or CEL, with no cluster",
 		newHealthEvalCommand(), newHealthTestCommand())

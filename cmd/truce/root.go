@@ -7,10 +7,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// commands and generators hold the constructors of the top-level commands and
-// of those under "generate".
-var commands, generators []func() *cobra.Command
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "truce",
@@ -31,14 +27,12 @@ Exit codes: 0 clean, 1 error findings or failed cases, 2 bad usage or input.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee '%s --help'", err, cmd.CommandPath())
 	})
-	generate := newGroup("generate", "Print configuration for Argo CD, Flux or the guard")
-	for _, newCommand := range generators {
-		generate.AddCommand(newCommand())
-	}
-	root.AddCommand(generate, newVersionCommand())
-	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
-	}
+	root.AddCommand(
+		newGroup("generate", "Print configuration for Argo CD, Flux or the guard",
+			newGenerateArgoCDCommand(), newGenerateFluxCommand(), newGenerateArgoCDCMCommand(), newGenerateGuardCommand()),
+		newExplainCommand(), newCheckCommand(), newFixCommand(), newStampCommand(),
+		newHealthCommand(), newCMPCommand(), newVersionCommand(),
+	)
 	return root
 }
 

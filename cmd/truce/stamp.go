@@ -17,8 +17,6 @@ import (
 	"github.com/truce-gitops/truce/internal/stamping"
 )
 
-func init() { commands = append(commands, newStampCommand) }
-
 func newStampCommand() *cobra.Command {
 	var (
 		output string
