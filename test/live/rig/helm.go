@@ -24,9 +24,9 @@ const helmFieldManager = "helm-controller"
 
 var useHelmFieldManager = sync.OnceFunc(func() { kube.ManagedFieldsManager = helmFieldManager })
 
-// Helm stands in for the helm-controller of Flux 2.9, which is not published as
-// a Go module. It reads a HelmRelease and calls the same libraries with the same
-// options: Helm's for upgrades, and Flux's for drift. It never waits for health.
+// Helm stands in for the helm-controller of Flux 2.9. It reads a HelmRelease and
+// calls the same libraries with the same options: Helm's for upgrades, and
+// Flux's for drift. It never waits for health.
 type Helm struct {
 	cluster    *Cluster
 	client     client.Client
