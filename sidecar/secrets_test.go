@@ -47,6 +47,7 @@ func TestErrorsHoldNoSecretData(t *testing.T) {
 		"bare literal":        {files: files{"kustomization.yaml": "secretGenerator:\n- name: a\n  literals: [hunter2]\n"}},
 		"repeated literal":    {files: files{"kustomization.yaml": "secretGenerator:\n- name: a\n  literals: [a=hunter2, a=hunter2]\n"}},
 		"literal as a map":    {files: files{"kustomization.yaml": "secretGenerator:\n- name: a\n  literals:\n  - a: hunter2\n"}},
+		"env file":            {files: files{"kustomization.yaml": "secretGenerator:\n- name: a\n  envs: [.env]\n", ".env": "A=hunter2\xff\n"}},
 		"merge with nothing":  {files: files{"kustomization.yaml": "secretGenerator:\n- {name: a, behavior: merge, literals: [a=hunter2]}\n"}},
 		"patch with no match": {files: files{"kustomization.yaml": "patches:\n- patch: |\n    {apiVersion: v1, kind: Secret, metadata: {name: b}, stringData: {a: hunter2}}\n"}},
 		"broken patch":        {files: files{"kustomization.yaml": resources + "patches:\n- patch: |\n    kind: Secret\n    stringData: {a: hunter2\n", "a.yaml": secret}},

@@ -1,0 +1,4 @@
+nameReference:
+  - kind: Service
+    fieldSpecs:
+      - {kind: Rollout, path: spec/strategy/blueGreen/activeService}

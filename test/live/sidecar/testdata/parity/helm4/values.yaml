@@ -1,0 +1,2 @@
+limits: {cpu: null}
+big: 10000000

@@ -1,0 +1,2 @@
+# Not a manifest.
+retries: 3

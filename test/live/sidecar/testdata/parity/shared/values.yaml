@@ -1,0 +1,2 @@
+from: the root
+queue: {enabled: true}
