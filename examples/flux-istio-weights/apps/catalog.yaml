@@ -56,7 +56,7 @@ spec:
             p.reason == 'CanaryPauseStep' && spec.strategy.?canary.steps[?status.?currentStepIndex.orValue(0)]
               .pause.optMap(s, !has(s.duration)).orValue(false)))
       inProgress: |-
-        string(status.?observedGeneration.orValue('')) != string(metadata.generation) ||
+        string(status.?observedGeneration.orValue('')) != string(metadata.?generation.orValue(0)) ||
         !status.?conditions.orValue([]).exists(c, c.type == 'InvalidSpec') && (
           has(spec.workloadRef) && metadata.?annotations[?'rollout.argoproj.io/workload-generation']
             .optMap(g, g != string(status.?workloadObservedGeneration.orValue(''))).orValue(false) ||
