@@ -103,11 +103,25 @@ func insert(at int, text string) splice { return splice{at, at, text} }
 
 func cut(from, to int) splice { return splice{from, to, ""} }
 
+// onWholeLines moves a splice that runs from one line's end to another's past
+// their breaks. The line before it then keeps its own, where a file mixes them.
+func (s splice) onWholeLines(text string) splice {
+	atBreak := func(at int) bool { return at < len(text) && lineEnd(text, at) == at }
+	lines, startsLine := strings.CutPrefix(s.text+"\n", "\n")
+	if !startsLine || !atBreak(s.from) || !atBreak(s.to) {
+		return s
+	}
+	return splice{nextLine(text, s.from), nextLine(text, s.to), lines}
+}
+
 // try makes the splices, which are in order, if the text then holds want.
 func (p *piece) try(splices []splice, want any) bool {
 	var text strings.Builder
 	at := 0
-	for _, s := range splices {
+	for i, s := range splices {
+		if whole := s.onWholeLines(p.text); i+1 == len(splices) || whole.to <= splices[i+1].from {
+			s = whole
+		}
 		text.WriteString(p.text[at:s.from])
 		text.WriteString(strings.ReplaceAll(s.text, "\n", p.eol))
 		at = s.to
