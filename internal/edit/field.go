@@ -120,6 +120,8 @@ func (f *field) writeList(doc document, path tree.Path, keep int, rendered []any
 	if len(f.replaced) > 0 && len(items) != len(rendered) {
 		return errors.New("a patch changes the list that holds the harmful entry")
 	}
+	// A comment above a key that was there is the user's, however it starts.
+	isNew := !tree.Has(doc.Value(), path...)
 	going := f.obsolete(items, marks)
 	for _, e := range f.entries {
 		if contains(items, e.plain) {
@@ -138,7 +140,7 @@ func (f *field) writeList(doc document, path tree.Path, keep int, rendered []any
 			return err
 		}
 	}
-	if len(items) == 0 {
+	if isNew {
 		doc.SetNote(path, noteTag, f.comment)
 	}
 	for _, i := range slices.Sorted(maps.Keys(f.replaced)) {

@@ -178,6 +178,13 @@ func TestASuppressedFindingIsNotRepaired(t *testing.T) {
 	assert.NotContains(t, c.read("app.yaml"), "healthCheck")
 }
 
+func TestACommentAboveAnEmptyListIsTheUsers(t *testing.T) {
+	const comment = "    # truce: ask before you change this\n    syncOptions:"
+	c := newCheckout(t, files{"app.yaml": application + "  syncPolicy:\n" + comment + " []\n", "web/web.yaml": canary})
+	assert.Empty(t, c.fix().errors)
+	assert.Contains(t, c.read("app.yaml"), comment)
+}
+
 func TestAnUnknownMarkerStopsTheRepair(t *testing.T) {
 	c := newCheckout(t, files{"app.yaml": application, "web/web.yaml": canary})
 	c.fix()
