@@ -35,13 +35,12 @@ func parameter(sidecar *repo.Sidecar, name string, fallback bool) bool {
 // stampAsPlugin turns the claimed objects into those that truce's plugin emits.
 func (s *scope) stampAsPlugin() {
 	app, targets := s.app.ArgoCD, s.app.Inventory.Targets
-	guard := parameter(s.app.Sidecar, "guard", s.settings.Guard)
-	app.Guard = app.Guard || guard
+	app.Guard = parameter(s.app.Sidecar, "guard", s.settings.Guard)
 	for i, target := range targets {
 		// The plugin sees the Rollouts of its own app only.
 		target.Claims = slices.DeleteFunc(slices.Clone(target.Claims), func(c claim.Claim) bool { return s.own[c.Rollout] == nil })
 		if len(target.Claims) > 0 {
-			targets[i].Object = plugin.Stamp(target, guard)
+			targets[i].Object = plugin.Stamp(target, app.Guard)
 		}
 	}
 	if s.platform.ArgoCD == nil {
