@@ -55,10 +55,12 @@ type checker struct {
 	skipsByNamespace map[string][]repo.Skip
 	// claimedByHand holds the kinds and names that Rollouts with no app claim.
 	claimedByHand map[string]bool
+	// stampPolicies are the copies of the guard's policy that says whose stamps count.
+	stampPolicies []*entry
 }
 
 // Keep selects the kinds that a check reads past their metadata.
-func Keep(group, kind string) bool { return router.Reads(group, kind) }
+func Keep(group, kind string) bool { return router.Reads(group, kind) || kind == policyKind }
 
 // Run checks a repository.
 func Run(ctx context.Context, repository *repo.Repository, settings config.Config) (*Result, error) {
@@ -73,7 +75,7 @@ func Run(ctx context.Context, repository *repo.Repository, settings config.Confi
 		}
 	}
 	scopes := c.scopes()
-	c.catalog = newCatalog(scopes)
+	c.catalog, c.stampPolicies = newCatalog(scopes), findStampPolicies(scopes)
 	parallel.Each(len(scopes), func(i int) { scopes[i].analyze() })
 	for _, s := range scopes {
 		s.shareClaims()

@@ -44,6 +44,7 @@ func (c *checker) collect(scopes []*scope) *Result {
 		result.Skipped = append(result.Skipped, s.skips...)
 		result.Versions = append(result.Versions, s.assumptions()...)
 		result.Notices = append(result.Notices, s.annotationNotices()...)
+		result.Notices = append(result.Notices, s.trustNotices()...)
 	}
 	result.Skipped = append(result.Skipped, rankSkips(c.repository.Skipped, scopes)...)
 	result.Notices = append(result.Notices, c.unusedSuppressions(used)...)

@@ -24,6 +24,9 @@ type App struct {
 	// One of ArgoCD and Flux is set, unless the app's definition could not be read.
 	ArgoCD *argocd.App
 	Flux   *flux.App
+	// UntrustedAccount is set, as "namespace/name", when a guarded app is applied
+	// as a service account whose stamps the guard is not known to accept.
+	UntrustedAccount string
 	// Findings are those that arose from this app or its Rollouts, less the suppressed.
 	Findings []finding.Finding
 }
@@ -139,5 +142,8 @@ func (s *scope) judgeFlux() ([]finding.Finding, error) {
 	app.CancelOnNewRevision, _ = s.platform.FeatureGate(controller, "CancelHealthCheckOnNewRevision")
 	app.Helm3Defaults, _ = s.platform.FeatureGate(controller, "UseHelm3Defaults")
 	s.app.Flux = &app
+	if app.Guard {
+		s.app.UntrustedAccount = s.untrustedAccount(controller)
+	}
 	return app.Judge(s.app.Inventory), nil
 }

@@ -22,7 +22,8 @@ var ruleUnused = rule{
 	summary: "A rule that truce wrote no longer matches a claim.",
 	cause: `<<truce fix>> marks the rules that it writes. This one protects nothing any more: its object or route was
 renamed or removed, no Rollout claims it now, or the guard has made it needless. It may still hide drift. Your own rules
-are never reported, nor is a rule whose Rollout might be in something that was skipped.`,
+are never reported, nor is a rule whose Rollout might be in something that was skipped, or in another revision
+that the app follows.`,
 	remedy: `Run <<truce fix>>, which removes it.
 
 Where the app has <<RespectIgnoreDifferences>> and client-side apply, removing a rule can delete live values. Follow
@@ -72,8 +73,8 @@ func weighWrittenRules(s *scope) {
 		objects[nameKey(e.ref)] = append(objects[nameKey(e.ref)], e)
 	}
 	for i, rule := range s.written {
-		s.written[i].needed = s.app.Incomplete || planned[rule.content] || slices.ContainsFunc(objects[nameKey(rule.object)], func(e *entry) bool {
-			return s.mayHaveUnseenClaims(e.ref) || s.hasEffect(rule, e)
+		s.written[i].needed = s.app.Incomplete || s.app.OtherRevision != "" || planned[rule.content] || slices.ContainsFunc(objects[nameKey(rule.object)], func(e *entry) bool {
+			return s.mayHaveUnseenClaims(e.ref) || s.app.UntrustedAccount != "" && s.targets[e.ref] != nil || s.hasEffect(rule, e)
 		})
 	}
 }

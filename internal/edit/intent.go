@@ -31,6 +31,8 @@ type intent struct {
 	notes []string
 	// replaces is set when the user's harmful entries may go.
 	replaces bool
+	// unguarded is set when the stamps in Git may not be in the cluster, so that the guard cannot take over.
+	unguarded bool
 }
 
 // intent plans an app afresh, as if truce had never written to it.
@@ -43,6 +45,7 @@ func (r *run) intent(u *unit) (*intent, error) {
 	in.replaces = r.allows(finding.EditDropped) && len(u.findings) > 0 || r.allows(finding.RuleInvalid) && len(u.found(finding.RuleInvalid)) > 0
 	inventory, options := r.inventory(u), plan.Options{AllowFreeze: r.settings.AllowFreeze, ReplaceHarmful: in.replaces}
 	in.pinRespect()
+	in.doubtTrust()
 	if err := in.replan(inventory, options); err != nil {
 		return nil, err
 	}
@@ -106,7 +109,7 @@ func (in *intent) replan(inventory claim.Inventory, options plan.Options) error 
 		}
 	}
 	var err error
-	if in.plan, err = in.planFor(tree.Remove(in.app.Object.Object, own...).(map[string]any), inventory, options); err != nil {
+	if in.plan, err = in.planFor(tree.Remove(in.app.Object.Object, own...).(map[string]any), inventory, options, !in.unguarded); err != nil {
 		return fmt.Errorf("%s: %w", in.app.Origin.Position, err)
 	}
 	in.fields = nil
@@ -127,10 +130,10 @@ func (in *intent) replan(inventory claim.Inventory, options plan.Options) error 
 }
 
 // planFor plans another definition of the app, under the same controllers.
-func (u *unit) planFor(definition map[string]any, inventory claim.Inventory, options plan.Options) (plan.Plan, error) {
+func (u *unit) planFor(definition map[string]any, inventory claim.Inventory, options plan.Options, stampsArrive bool) (plan.Plan, error) {
 	object := &unstructured.Unstructured{Object: definition}
 	// The guard takes over from rules only once the stamps are in place.
-	stamped := !slices.ContainsFunc(inventory.Targets, func(t claim.Target) bool {
+	stamped := stampsArrive && !slices.ContainsFunc(inventory.Targets, func(t claim.Target) bool {
 		state := stamp.Inspect(t.Object, t.Fields())
 		return state == stamp.Missing || state == stamp.Stale
 	})

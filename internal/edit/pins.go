@@ -36,6 +36,17 @@ func (in *intent) pinRespect() {
 	}
 }
 
+// doubtTrust keeps truce's protection in an app whose stamps the guard may drop.
+func (in *intent) doubtTrust() {
+	in.unguarded = in.app.UntrustedAccount != "" && slices.ContainsFunc(slices.Collect(maps.Keys(in.marks)), func(name string) bool {
+		return protectionTopic.has(name) && len(in.own(name)) > 0
+	})
+	if in.unguarded {
+		in.notes = append(in.notes, "its rules stay. To retire them, deploy and commit the guard that trusts "+
+			in.app.UntrustedAccount+" and run fix again. Or delete them yourself once the stamps are in the cluster.")
+	}
+}
+
 // pinUnsafe keeps those of truce's entries that the plan lacks and that are not
 // safe to remove. It reports whether there are any.
 func (in *intent) pinUnsafe(now *state) (pinned bool) {
@@ -51,6 +62,7 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 	wanted := func(name string, match func(next, old any) bool, old any) bool {
 		return slices.ContainsFunc(in.wants(name), func(e entry) bool { return match(e.plain, old) })
 	}
+	lags, revisionNeedsIt := in.app.OtherRevision != "", fmt.Sprintf(followsOtherRevision, in.app.OtherRevision)
 	recorded := false
 	for _, name := range slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isRules(name) }) {
 		for _, rule := range in.own(name) {
@@ -60,6 +72,9 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 			switch {
 			case deletes && !wanted(name, covers, rule):
 				pin(name, rule, deletesLiveValues)
+			case lags && !wanted(name, covers, rule):
+				in.unguarded = in.unguarded || in.protects(rule)
+				pin(name, rule, revisionNeedsIt)
 			case !wanted(name, succeeds, rule) && (in.app.Incomplete || in.mayBeClaimed(name, rule, now) || now.mayServeUnseenApp(in.unit, rule)):
 				pin(name, rule, "a Rollout that was not seen may need it")
 			}
@@ -71,6 +86,13 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 			f := in.field(name)
 			switch {
 			case holds(f.entries, item) || !f.list && len(f.entries) > 0 || wanted(name, succeeds, item):
+			case lags && !isHealth(name):
+				// A plan for the guard would take the option for harmful.
+				in.unguarded = true
+				if recorded && item == argocd.RespectIgnoreDifferences {
+					pin(name, item, deletesLiveValues)
+				}
+				pin(name, item, revisionNeedsIt)
 			case in.app.Incomplete || keepsRules && !isHealth(name):
 				pin(name, item, "")
 			case recorded && item == argocd.RespectIgnoreDifferences:
@@ -79,6 +101,12 @@ func (in *intent) pinUnsafe(now *state) (pinned bool) {
 		}
 	}
 	return pinned
+}
+
+// protects reports whether a rule names an object that a Rollout claims.
+func (in *intent) protects(rule any) bool {
+	matched := in.matching(rule)
+	return slices.ContainsFunc(in.app.Inventory.Targets, func(t claim.Target) bool { return slices.Contains(matched, t.Ref) })
 }
 
 // mayBeClaimed reports whether a rule names an object that an unseen Rollout may claim.
@@ -104,3 +132,5 @@ func (s *state) mayServeUnseenApp(u *unit, rule any) bool {
 }
 
 const deletesLiveValues = `Argo CD has recorded the live values as its own, and would delete them without it. See "Removing a rule" in docs/argocd.md`
+
+const followsOtherRevision = "the app follows revision %s, which may still need it. Delete it yourself once the app runs a revision with these files"

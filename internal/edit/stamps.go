@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
@@ -14,6 +15,9 @@ func (r *run) stamps() ([]*change, error) {
 	label, annotation := tree.Path{"metadata", "labels", stamp.Label}, tree.Path{"metadata", "annotations", stamp.Annotation}
 	var edits []objectEdit
 	for _, u := range r.now.units {
+		if u.app != nil && u.app.UntrustedAccount != "" {
+			r.note(fmt.Sprintf("%s: %s.", u, u.app.TrustAdvice()))
+		}
 		for _, f := range u.found(finding.StampMissing, finding.StampStale) {
 			if _, own := u.objects[f.Object]; !own {
 				continue

@@ -36,6 +36,9 @@ type App struct {
 	Objects []manifest.Object
 	// Incomplete is set when a source was skipped, so Objects may lack anything.
 	Incomplete bool
+	// OtherRevision is set when a source follows a revision that edits to the
+	// working tree may not reach, such as a tag. Objects is still the working tree's.
+	OtherRevision string
 	// Sidecar is set when a source is rendered by truce's plugin. Objects then
 	// holds what the plugin renders, before it adds stamps.
 	Sidecar *Sidecar

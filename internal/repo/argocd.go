@@ -47,6 +47,9 @@ func (l *loader) renderApplication(n *node) {
 	for _, source := range app.Sources {
 		output, err := argosource.Render(l.builder, source, app)
 		n.take(attempt{output, err})
+		if err == nil {
+			l.noteRevision(n, source.TargetRevision)
+		}
 		if source.Helm != nil && source.Helm.ReleaseName != "" {
 			n.release = source.Helm.ReleaseName
 		}

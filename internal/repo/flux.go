@@ -26,6 +26,7 @@ func (l *loader) renderKustomization(n *node, level urgency) (finished bool) {
 	if level < withoutVariables && !l.store.has(n, k.Data()...) {
 		return false
 	}
+	l.noteRevision(n, k.Place(find).Revision)
 	result := *n.built
 	n.built = nil
 	if result.Objects, err = k.Finish(result.Objects, l.config.Substitutions, find); result.err == nil {
@@ -45,6 +46,7 @@ func (l *loader) renderHelmRelease(n *node, level urgency) (finished bool) {
 		return false
 	}
 	n.release = h.ReleaseName()
+	l.noteRevision(n, h.Revision(l.store.lookup(n)))
 	output, err := h.Render(l.builder, n.Destination, l.store.lookup(n))
 	n.take(attempt{output, err})
 	return true

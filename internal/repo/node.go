@@ -138,6 +138,13 @@ func (l *loader) checkLimits(n *node) error {
 	return nil
 }
 
+// noteRevision records the revision of one of n's sources, unless the working tree stands for it.
+func (l *loader) noteRevision(n *node, revision string) {
+	if !l.builder.Follows(revision) {
+		n.OtherRevision = revision
+	}
+}
+
 // destinationOf returns the cluster that n applies to, and the namespace of objects that name none.
 func (l *loader) destinationOf(n *node) (cluster, namespace string) {
 	text := func(path ...any) string { return tree.Text(n.Object.Object["spec"], path...) }

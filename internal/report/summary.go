@@ -19,7 +19,7 @@ func Summary(w io.Writer, result *check.Result) error {
 	return p.Flush()
 }
 
-// Notices prints the remarks on the user's suppressions.
+// Notices prints the remarks on the user's settings.
 func Notices(w io.Writer, notices []check.Notice) error {
 	p := newPrinter(w)
 	for _, notice := range notices {

@@ -6,22 +6,31 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/truce-gitops/truce/internal/config"
 )
 
+var defaultRevisions = []string{"", "HEAD", "main", "master"}
+
 // Locator decides which local folder, if any, holds a repository.
 type Locator struct {
 	config config.Config
 	// roots are the folders in which a path is tried, and remotes the addresses of this checkout.
 	roots, remotes []string
+	// branches are those that an edit to the working tree is taken to reach.
+	branches []string
 }
 
 func newLocator(cfg config.Config, dirs []string) *Locator {
-	return &Locator{cfg, slices.Compact(append([]string{cfg.Root, cfg.Checkout}, dirs...)), gitRemotes(cfg.Checkout)}
+	return &Locator{cfg, slices.Compact(append([]string{cfg.Root, cfg.Checkout}, dirs...)), gitRemotes(cfg.Checkout), gitBranches(cfg.Checkout)}
+}
+
+// Follows reports whether a revision is a branch that edits to the working tree
+// reach. Any other may be a tag, a commit, or a branch that is promoted to later.
+func (l *Locator) Follows(revision string) bool {
+	return slices.Contains(l.branches, strings.TrimPrefix(revision, "refs/heads/"))
 }
 
 // Place names a folder or file in a repository.
@@ -60,7 +69,7 @@ func (l *Locator) Root(place Place) (string, error) {
 	if root, ok := l.nested(place, inside); ok && !l.isRemote(place.URL) {
 		return root, nil
 	}
-	if l.isRemote(place.URL) && slices.Contains([]string{"", "HEAD", "main", "master"}, place.Revision) {
+	if l.isRemote(place.URL) && slices.Contains(defaultRevisions, place.Revision) {
 		return "", fmt.Errorf("the path %s does not exist in this repository", inside)
 	}
 	name := Public(cmp.Or(place.URL, place.Alias))
@@ -109,26 +118,4 @@ func (l *Locator) isRemote(url string) bool {
 func (l *Locator) resembles(url string) bool {
 	sameName := func(other string) bool { return projectName(other) == projectName(url) }
 	return url == "" || len(l.remotes) == 0 || slices.ContainsFunc(l.remotes, sameName) || slices.ContainsFunc(l.roots, sameName)
-}
-
-var remoteURL = regexp.MustCompile(`(?m)^\[remote "[^\n]*\n(?:[^\[\n][^\n]*\n)*?\s*url\s*=\s*(\S+)`)
-
-// gitRemotes returns the addresses in a checkout's Git configuration. Without
-// them truce only guesses more, so a file that cannot be read is no error.
-func gitRemotes(checkout string) (urls []string) {
-	dir := filepath.Join(checkout, ".git")
-	follow := func(file, prefix string) {
-		if link, err := os.ReadFile(file); err == nil {
-			if dir = strings.TrimSpace(strings.TrimPrefix(string(link), prefix)); !filepath.IsAbs(dir) {
-				dir = filepath.Join(filepath.Dir(file), dir)
-			}
-		}
-	}
-	follow(dir, "gitdir:") // a worktree or a submodule
-	follow(filepath.Join(dir, "commondir"), "")
-	text, _ := os.ReadFile(filepath.Join(dir, "config"))
-	for _, match := range remoteURL.FindAllSubmatch(text, -1) {
-		urls = append(urls, string(match[1]))
-	}
-	return urls
 }

@@ -147,17 +147,35 @@ type localChart struct {
 	root, dir string
 }
 
-func (h *HelmRelease) locateChart(b *build.Builder, find Lookup) (chart localChart, err error) {
-	chart.chartSpec = h.spec.Chart.Spec
-	source := chart.SourceRef.from(h.object)
-	if h.spec.ChartRef != nil {
-		source = h.spec.ChartRef.from(h.object)
-		if object, seen := find(source); seen && source.Kind == "HelmChart" {
-			if err := build.Decode(object.Object["spec"], &chart.chartSpec); err != nil {
-				return chart, manifest.Errorf(object.Position, "%w", err)
-			}
-			source = chart.SourceRef.from(object)
+// chart returns the spec of h's chart, and the source that holds it.
+func (h *HelmRelease) chart(find Lookup) (spec chartSpec, source claim.Ref, err error) {
+	spec = h.spec.Chart.Spec
+	if h.spec.ChartRef == nil {
+		return spec, spec.SourceRef.from(h.object), nil
+	}
+	source = h.spec.ChartRef.from(h.object)
+	if object, seen := find(source); seen && source.Kind == "HelmChart" {
+		if err := build.Decode(object.Object["spec"], &spec); err != nil {
+			return spec, source, manifest.Errorf(object.Position, "%w", err)
 		}
+		source = spec.SourceRef.from(object)
+	}
+	return spec, source, nil
+}
+
+// Revision returns the version of h's chart in a Helm repository, or else the revision of its source.
+func (h *HelmRelease) Revision(find Lookup) string {
+	spec, source, _ := h.chart(find) // Render reports the fault.
+	if source.Kind == "HelmRepository" {
+		return fmt.Sprint(cmp.Or(spec.Version, any("*")))
+	}
+	return place(h.object, source, spec.Chart, find).Revision
+}
+
+func (h *HelmRelease) locateChart(b *build.Builder, find Lookup) (chart localChart, err error) {
+	var source claim.Ref
+	if chart.chartSpec, source, err = h.chart(find); err != nil {
+		return chart, err
 	}
 	if source.Name == "" {
 		return chart, errors.New("it has neither spec.chart.spec.sourceRef nor spec.chartRef")
