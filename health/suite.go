@@ -1,8 +1,10 @@
 package health
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -68,7 +70,8 @@ func readSuite(file string) ([]testCase, error) {
 	if err != nil {
 		return nil, err
 	}
-	script, err := readScript(filepath.Join(filepath.Dir(file), scriptFile))
+	beside := filepath.Join(filepath.Dir(file), scriptFile)
+	script, err := readScript(beside)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -86,13 +89,40 @@ func readSuite(file string) ([]testCase, error) {
 			if err := next.validate(); err != nil {
 				return nil, &manifest.Error{Position: next.at, Cause: err}
 			}
+			if err := checkKeys(file, node, "inputPath", "healthStatus", "flux"); err != nil {
+				return nil, err
+			}
+			_, status := manifest.Child(node, "healthStatus")
+			if err := checkKeys(file, status, "status", "message"); err != nil {
+				return nil, err
+			}
 			cases = append(cases, next)
 		}
 	}
 	if len(cases) == 0 {
 		return nil, manifest.Errorf(manifest.Position{File: file}, "the suite has no cases")
 	}
+	if _, err := os.Lstat(beside); err == nil && script == nil {
+		return nil, manifest.Errorf(cases[0].at, "the script %s is a link to a file that does not exist", beside)
+	}
 	return cases, nil
+}
+
+// checkKeys refuses a mistyped key, which would leave a verdict untested. Letter
+// case is free, since some of Argo CD's own suites write inputpath.
+func checkKeys(file string, node *yaml.Node, known ...string) error {
+	if node == nil {
+		return nil
+	}
+	value, err := manifest.Value(file, node)
+	fields, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, key) }) {
+			label, _ := manifest.Child(node, key)
+			return manifest.Errorf(positionOf(file, cmp.Or(label, node)), "unknown key %q: the keys here are %s", key, strings.Join(known, ", "))
+		}
+	}
+	return err
 }
 
 func (c testCase) validate() error {
