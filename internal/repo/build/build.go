@@ -3,6 +3,7 @@
 package build
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"path/filepath"
@@ -82,9 +83,15 @@ func (b *Builder) Helm(dir string, opts render.HelmOptions) (Output, error) {
 	return output, err
 }
 
-// Parse returns the objects in the text of a file.
+// Parse returns the objects in the text of a file. If its only fault is an
+// unquoted {{args.x}} in an analysis template, they come beside the error.
 func (b *Builder) Parse(file string, text []byte, strict bool) ([]manifest.Object, error) {
-	objects, err := manifest.Parse(file, text, manifest.Options{Keep: b.keep, Strict: strict})
+	opts := manifest.Options{Keep: b.keep, Strict: strict}
+	objects, err := manifest.Parse(file, text, opts)
+	if err != nil && bytes.Contains(text, []byte("AnalysisTemplate")) {
+		opts.Forgive = func(error) {}
+		objects, _ = manifest.Parse(file, text, opts) // The first fault is the one to report.
+	}
 	return b.trim(objects), err
 }
 
