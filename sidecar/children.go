@@ -3,7 +3,10 @@ package sidecar
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,7 +44,7 @@ func (r *request) fillChildren(ctx context.Context, objects []manifest.Object) (
 	}
 	settings := r.settings
 	settings.Repositories = []config.Repository{{URL: r.env[repoURL], Path: r.root}}
-	loaded := repo.LoadApps(definitions, settings, repo.Options{Keep: check.Keep, Render: render.Options{Fetch: r.fetch}})
+	loaded := repo.LoadApps(definitions, settings, repo.Options{Keep: check.Keep, Render: render.Options{Fetch: r.fetch, Strict: true}})
 	result, err := check.Run(ctx, loaded, settings)
 	if err != nil {
 		return nil, err
@@ -83,13 +86,20 @@ func (r *request) localChildren(objects []manifest.Object) (children []*manifest
 // rules away, and its next good commit could sync before they are back.
 func (r *request) fill(child *manifest.Object, app *check.App, skips []repo.Skip) error {
 	revision := r.otherRevision(child.Unstructured)
-	if i := slices.IndexFunc(skips, func(skip repo.Skip) bool { return skip.App == app.Ref }); i >= 0 {
-		// Jsonnet or another plugin: the child is sound, and truce cannot render it.
-		needsProgram := skips[i].Remedy == build.PipeIt
-		if skips[i].Cause == repo.Failed && !needsProgram && revision == "" {
-			return manifest.Errorf(child.Position, "cannot fill in Application %s: %s", app.Name, skips[i].Reason)
+	skips = slices.DeleteFunc(slices.Clone(skips), func(skip repo.Skip) bool { return skip.App != app.Ref })
+	var faults []string
+	for _, skip := range skips {
+		// With Jsonnet or another plugin the child is sound, and truce cannot render it.
+		if skip.Cause == repo.Failed && skip.Remedy != build.PipeIt {
+			faults = append(faults, skip.Reason)
 		}
-		r.annotate(child, "Not filled in: "+skips[i].Reason+".")
+	}
+	// Each absent folder is one fault, and may well exist on another revision.
+	if len(faults) > 0 && (revision == "" || len(faults) > r.absentSources(child.Unstructured)) {
+		return manifest.Errorf(child.Position, "cannot fill in Application %s: %s", app.Name, strings.Join(faults, "; "))
+	}
+	if len(skips) > 0 {
+		r.annotate(child, "Not filled in: "+skips[0].Reason+".")
 		return nil
 	}
 	filled, plan, err := plugin.Fill(child.Unstructured, *app.ArgoCD, app.Inventory, r.settings.AllowFreeze)
@@ -97,7 +107,7 @@ func (r *request) fill(child *manifest.Object, app *check.App, skips []repo.Skip
 		return &manifest.Error{Position: child.Position, Cause: err}
 	}
 	child.Unstructured, app.Object.Unstructured = filled, filled
-	if revision != "" && len(app.Inventory.Targets) > 0 {
+	if revision != "" {
 		r.annotate(child, "Filled in from its parent's revision, not from "+revision+".")
 	}
 	for _, patch := range plan.Patches {
@@ -109,6 +119,18 @@ func (r *request) fill(child *manifest.Object, app *check.App, skips []repo.Skip
 		}
 	}
 	return nil
+}
+
+// absentSources counts the folders of a child's sources that are not at hand.
+func (r *request) absentSources(child *unstructured.Unstructured) int {
+	absent := map[string]bool{}
+	for _, source := range plugin.Sources(child) {
+		dir := filepath.Join(r.root, tree.Text(source, "path"))
+		if _, err := r.renderer.Confine(dir); errors.Is(err, fs.ErrNotExist) {
+			absent[dir] = true
+		}
+	}
+	return len(absent)
 }
 
 // otherRevision returns the revision that a child follows, if that is not the

@@ -85,7 +85,7 @@ func newRequest(ctx context.Context, dir string, env environment) (r *request, e
 	if r.location, err = locate(dir, env["ARGOCD_APP_SOURCE_PATH"]); err != nil {
 		return nil, err
 	}
-	r.renderer = render.New(render.Options{Roots: []string{r.root}, Fetch: r.fetch})
+	r.renderer = render.New(render.Options{Roots: []string{r.root}, Fetch: r.fetch, Strict: true})
 	if r.settings, err = readSettings(r.location, r.renderer); err != nil {
 		return nil, err
 	}

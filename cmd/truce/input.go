@@ -52,7 +52,7 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 	renderer := render.New(render.Options{
 		Roots: readableRoots(cfg, paths), Keep: keep, ChartDir: cfg.ChartDir, RepositoryDir: cfg.RepositoryDir,
 		// Whoever needs every object whole will print them to be applied.
-		StandIns: keep != nil,
+		StandIns: keep != nil, Strict: keep == nil,
 	})
 	options := render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn}
 	if keep != nil {

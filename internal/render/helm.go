@@ -65,7 +65,7 @@ func (l *chartLoader) render(c *chart.Chart, opts HelmOptions) ([]manifest.Objec
 	if err != nil {
 		return nil, templates.renderError(chartLine(l.dirs[identity(c)], ""), c, opts.Values, err)
 	}
-	parse := manifest.Options{Keep: l.opts.Keep}
+	parse := manifest.Options{Keep: l.opts.Keep, Strict: l.opts.Strict}
 	if opts.Whole {
 		parse.Keep = nil
 	}

@@ -38,7 +38,10 @@ func (r *Renderer) Paths(paths []string, opts PathOptions) ([]manifest.Object, e
 	if opts.Warn == nil {
 		opts.Warn = func(error) {}
 	}
-	opts.Parse.Keep = r.opts.Keep
+	opts.Parse.Keep, opts.Parse.Strict = r.opts.Keep, r.opts.Strict
+	if slices.Equal(paths, []string{"-"}) {
+		opts.Parse.Strict = false // Its text can be handed on whole.
+	}
 	reader := pathReader{r, opts, map[string]bool{}}
 	var lists [][]manifest.Object
 	for _, path := range paths {
@@ -88,8 +91,19 @@ func (r pathReader) read(path string) ([]manifest.Object, error) {
 		return result.Objects, err
 	case info.IsDir():
 		return r.readTree(path)
+	case info.Mode().IsRegular() && r.Parse.Strict:
+		// The text of a file with objects can be handed on whole.
+		if objects, err := manifest.ReadFile(path, r.lenient()); err != nil || len(objects) > 0 {
+			return objects, err
+		}
 	}
 	return manifest.ReadFile(path, r.Parse)
+}
+
+func (r pathReader) lenient() manifest.Options {
+	parse := r.Parse
+	parse.Strict = false
+	return parse
 }
 
 // isMarker reports whether file makes its directory one to render.
@@ -134,18 +148,39 @@ func (r pathReader) readTree(dir string) ([]manifest.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	rendered, used := r.renderNested(files)
+	rendered, used, err := r.renderNested(files)
+	if err != nil {
+		return nil, err
+	}
 	lists := append(make([][]manifest.Object, 0, 1+len(files)), rendered)
 	files = slices.DeleteFunc(files, func(file string) bool { return isMarker(file) || r.covers(used, file) || !r.first(file) })
 	for _, file := range manifest.ReadFiles(files, r.Parse) {
-		if errors.Is(file.Err, manifest.ErrNotManifest) {
-			r.Warn(fmt.Errorf("skipped %w", file.Err))
-		} else if file.Err != nil {
-			return nil, file.Err
+		if err := r.passOver(file); err != nil {
+			return nil, err
 		}
 		lists = append(lists, file.Objects)
 	}
 	return slices.Concat(lists...), nil
+}
+
+// passOver returns the fault of a file in a directory, unless it can be left out.
+func (r pathReader) passOver(file manifest.File) error {
+	fault := file.Err
+	if !errors.Is(fault, manifest.ErrNotManifest) {
+		return fault
+	}
+	if r.Parse.Strict {
+		data, err := manifest.ReadBytes(file.Path)
+		if err != nil || !manifest.IsUnrelated(file.Path, data, fault) {
+			return fault
+		}
+		// Values and the like need no warning.
+		if _, fault = manifest.Parse(file.Path, data, r.lenient()); fault == nil {
+			return nil
+		}
+	}
+	r.Warn(fmt.Errorf("skipped %w", fault))
+	return nil
 }
 
 // covers reports whether path is among the inputs of a render.
@@ -159,7 +194,7 @@ func (r pathReader) covers(inputs map[string]bool, path string) bool {
 
 // renderNested renders the charts and kustomizations among files that no other
 // one includes. It returns their objects and all inputs that they account for.
-func (r pathReader) renderNested(files []string) ([]manifest.Object, map[string]bool) {
+func (r pathReader) renderNested(files []string) ([]manifest.Object, map[string]bool, error) {
 	var dirs []string
 	for _, file := range files {
 		if isMarker(file) && !r.isComponent(filepath.Dir(file)) {
@@ -186,13 +221,15 @@ func (r pathReader) renderNested(files []string) ([]manifest.Object, map[string]
 	for i, dir := range dirs {
 		switch {
 		case r.covers(included, dir) || !r.first(dir):
+		case errs[i] != nil && r.opts.Strict:
+			return nil, nil, errs[i]
 		case errs[i] != nil:
 			r.Warn(fmt.Errorf("did not render %s: %w", dir, errs[i]))
 		default:
 			objects = append(objects, results[i].Objects...)
 		}
 	}
-	return objects, used
+	return objects, used, nil
 }
 
 func (r pathReader) isComponent(dir string) bool {

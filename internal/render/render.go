@@ -28,6 +28,9 @@ type Options struct {
 	RepositoryDir func(url string) (dir string, ok bool)
 	// Overlay holds new contents for files that exist, under their resolved paths.
 	Overlay map[string][]byte
+	// Strict is for output that gets applied, where what is left out is pruned.
+	// It fails on a document, file or nested app that would be passed over.
+	Strict bool
 
 	// The rest make a render differ from the engine's, so their output must not be applied.
 

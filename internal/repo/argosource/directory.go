@@ -77,17 +77,15 @@ func (j *job) readManifests(path string) manifest.File {
 	if err == nil {
 		text, err = manifest.DecodeText(file.Path, text)
 	}
-	has := func(marker string) bool { return bytes.Contains(text, []byte(marker)) }
 	switch {
 	case err != nil:
 		file.Err = err
-	case has("+argocd:skip-file-rendering"):
+	case bytes.Contains(text, []byte("+argocd:skip-file-rendering")):
 	case filepath.Ext(path) == ".jsonnet":
 		file.Err = &build.ProgramError{Reason: file.Path + " is Jsonnet, which truce does not evaluate"}
 	default:
 		file.Objects, file.Err = j.builder.Parse(file.Path, text, true)
-		// A file that does not parse is only Argo CD's concern if it looks like a manifest.
-		if !has("apiVersion") || !has("kind") || !has("metadata") {
+		if file.Err != nil && manifest.IsUnrelated(path, text, file.Err) {
 			file.Err = nil
 		}
 	}
