@@ -25,8 +25,11 @@ func (s *setup) remedy(id finding.ID, y syncer, outcome model.Outcome, best *pro
 	switch {
 	case id == finding.EditDropped:
 		return "Other rules need " + RespectIgnoreDifferences + ", so move this object to an app without it. Or remove the rule for this list, and " + model.UseGuard, optionsPlace
-	case id == finding.OutOfSync:
-		return "A rule for its lists would drop Git edits under " + RespectIgnoreDifferences + ". Move this object to an app without that option.", optionsPlace
+	case len(y.subject.Deletes()) > 0:
+		return outcome.LastResort("Remove from Git what Rollouts deletes, or")
+	case id == finding.OutOfSync || y.respect && outcome.Drifts:
+		return "A rule for its lists would drop Git edits under " + RespectIgnoreDifferences + ", which other rules may rely on. " +
+			"If none does, remove that option and run truce fix. Otherwise move this object to an app without it.", optionsPlace
 	case y.replace:
 		return "Remove " + Replace + " for this object: it sends Git's version whole.", optionsPlace
 	case id == finding.CanaryResetOnEdit:
