@@ -121,6 +121,8 @@ func shows(t *testing.T, app *rig.App, ref rig.Ref, health string) {
 		var want []struct{ Status, Message string }
 		require.NoError(t, json.Unmarshal(rig.Truce(t, app.Repo.Dir, "health", "eval", "-o", "json", file), &want))
 
+		// From 3.0 on, a new message with the same status waits for the next comparison.
+		app.Drift(t)
 		resource := rig.Item(app.Cluster.Get(t, app.Definition), "kind", ref.Kind.Kind, "status", "resources")
 		status, message := rig.Text(resource, "health", "status"), rig.Text(resource, "health", "message")
 		if status != health || status != want[0].Status || message != want[0].Message {
