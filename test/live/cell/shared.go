@@ -28,7 +28,7 @@ var sharedKinds = map[string]sharedKind{
 		traffic: func(service *unstructured.Unstructured) fields {
 			return fields{"hash": rig.Value(service, "spec", "selector", rig.HashLabel)}
 		},
-		edit: editItem("name", "http", "targetPort", int64(9090), "spec", "ports"),
+		edit: editItem("http", "targetPort", int64(9090), "spec", "ports"),
 	},
 	"VirtualService": {
 		traffic: func(service *unstructured.Unstructured) fields {
@@ -40,13 +40,13 @@ var sharedKinds = map[string]sharedKind{
 			}
 			return weights
 		},
-		edit: editItem("name", "primary", "timeout", "7s", "spec", "http"),
+		edit: editItem("primary", "timeout", "7s", "spec", "http"),
 	},
 	"DestinationRule": {
 		traffic: func(rule *unstructured.Unstructured) fields {
 			return byName(rig.Items(rule, "spec", "subsets"), "name", "labels", rig.HashLabel)
 		},
-		edit: editItem("name", "stable", "trafficPolicy", map[string]any{"loadBalancer": map[string]any{"simple": "RANDOM"}}, "spec", "subsets"),
+		edit: editItem("stable", "trafficPolicy", map[string]any{"loadBalancer": map[string]any{"simple": "RANDOM"}}, "spec", "subsets"),
 	},
 	"Ingress": {
 		traffic: func(ingress *unstructured.Unstructured) fields {
@@ -70,13 +70,13 @@ var sharedKinds = map[string]sharedKind{
 		traffic: func(service *unstructured.Unstructured) fields {
 			return byName(rig.Items(service, "spec", "weighted", "services"), "name", "weight")
 		},
-		edit: editItem("name", "web-stable", "passHostHeader", true, "spec", "weighted", "services"),
+		edit: editItem("web-stable", "passHostHeader", true, "spec", "weighted", "services"),
 	},
 	"ApisixRoute": {
 		traffic: func(route *unstructured.Unstructured) fields {
 			return byName(rig.Items(rig.Items(route, "spec", "http")[0], "backends"), "serviceName", "weight")
 		},
-		edit: editItem("name", "primary", "priority", int64(7), "spec", "http"),
+		edit: editItem("primary", "priority", int64(7), "spec", "http"),
 	},
 	"Rollout":    workload,
 	"Deployment": workload,
@@ -99,9 +99,9 @@ func byName(items []*unstructured.Unstructured, name string, value ...string) fi
 	return values
 }
 
-func editItem(key, name, field string, value any, list ...string) func(testing.TB, *unstructured.Unstructured) {
+func editItem(name, field string, value any, list ...string) func(testing.TB, *unstructured.Unstructured) {
 	return func(t testing.TB, object *unstructured.Unstructured) {
-		rig.Set(t, rig.Item(object, key, name, list...), value, field)
+		rig.Set(t, rig.Item(object, "name", name, list...), value, field)
 	}
 }
 
