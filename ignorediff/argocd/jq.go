@@ -73,10 +73,10 @@ func jqCondition(c claim.Condition) string {
 
 	// "strings" drops a missing value, on which the string functions would fail.
 	var test string
-	switch {
-	case c.Trait.Compare == claim.FirstLabel:
+	switch c.Trait.Compare {
+	case claim.FirstLabel:
 		test = `strings | split(".")[0] | `
-	case c.Trait.Compare == claim.FoldCase:
+	case claim.FoldCase:
 		test = "strings | ascii_downcase | "
 	}
 	switch {

@@ -25,7 +25,7 @@ type proposal struct {
 func (current *setup) propose(options plan.Options, freeze bool) *proposal {
 	next := *current
 	next.SyncOptions = slices.Clone(current.SyncOptions)
-	next.rules = current.App.ruleSet()
+	next.rules = current.ruleSet()
 	next.rules.removed, next.rules.added = map[expressionKey]bool{}, map[claim.Ref][]expression{}
 	p := &proposal{setup: &next, ruleComments: map[claim.Ref]string{}, optionComments: map[string]string{}}
 
