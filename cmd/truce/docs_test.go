@@ -1,0 +1,122 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const checkout = "../.."
+
+// eachPage runs test on the README and each page of the manual.
+func eachPage(t *testing.T, test func(t *testing.T, file, text string)) {
+	var files []string
+	for _, pattern := range []string{"README.md", "*/README.md", "docs/*.md", "docs/*/*.md"} {
+		found, err := filepath.Glob(filepath.Join(checkout, pattern))
+		require.NoError(t, err)
+		files = append(files, found...)
+	}
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		t.Run(strings.TrimPrefix(filepath.ToSlash(file), checkout+"/"), func(t *testing.T) { test(t, file, string(text)) })
+	}
+}
+
+func blocks(text, language string) (bodies []string) {
+	for _, match := range regexp.MustCompile("(?ms)^ *```"+language+"\n(.*?)^ *```").FindAllStringSubmatch(text, -1) {
+		bodies = append(bodies, match[1])
+	}
+	return bodies
+}
+
+// TestDocsShowRealOutput runs each "$ " line of a console block on a copy of the
+// examples. What follows it is what a terminal shows, with "..." for any lines.
+func TestDocsShowRealOutput(t *testing.T) {
+	eachPage(t, func(t *testing.T, _, text string) {
+		for _, block := range blocks(text, "console") {
+			dir := t.TempDir()
+			for _, inputs := range []string{"examples", "health/testdata"} {
+				require.NoError(t, os.CopyFS(filepath.Join(dir, inputs), os.DirFS(filepath.Join(checkout, inputs))))
+			}
+			for _, run := range strings.Split("\n"+block, "\n$ ")[1:] {
+				command, want, _ := strings.Cut(run, "\n")
+				shell := exec.Command("sh", "-c", command)
+				shell.Dir = dir
+				got, err := shell.CombinedOutput()
+				require.Contains(t, []int{exitClean, exitFindings, exitBadInput}, shell.ProcessState.ExitCode(), "%s: %v", command, err)
+
+				var pattern string
+				for line := range strings.Lines(strings.TrimRight(want, "\n")) {
+					if line = strings.TrimSuffix(line, "\n"); strings.TrimSpace(line) == "..." {
+						pattern += `(.*\n)*`
+					} else {
+						pattern += regexp.QuoteMeta(line) + `\n`
+					}
+				}
+				assert.True(t, regexp.MustCompile("^"+pattern+"$").Match(got), "$ %s\nprints\n%s\nbut the page shows\n%s", command, got, want)
+			}
+		}
+	})
+}
+
+var (
+	truceCommand = regexp.MustCompile(`(?m)(?:^\s*|[|(] ?|&& )truce ([^|<>#)&\n]+)`)
+	markdownLink = regexp.MustCompile(`\]\(([^)#\s]*)(?:#([^)\s]+))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.+)$`)
+	notInAnchor  = regexp.MustCompile(`[^a-z0-9 _-]`)
+)
+
+// TestDocsUseRealFlags covers the commands that need a cluster or the user's own files.
+func TestDocsUseRealFlags(t *testing.T) {
+	eachPage(t, func(t *testing.T, _, text string) {
+		for _, block := range blocks(strings.ReplaceAll(text, "\\\n", " "), "sh") {
+			for _, match := range truceCommand.FindAllStringSubmatch(block, -1) {
+				root := newRootCommand()
+				root.InitDefaultCompletionCmd()
+				command, rest, err := root.Find(strings.Fields(match[1]))
+				if assert.NoError(t, err, match[0]) {
+					assert.False(t, command.HasSubCommands(), "%s names no command", match[0])
+					command.InitDefaultHelpFlag()
+					// What a shell would substitute is unknown here, so only the flag's name is checked.
+					if last := slices.IndexFunc(rest, func(word string) bool { return strings.Contains(word, "$(") }); last > 0 {
+						assert.NotNil(t, command.Flag(strings.TrimPrefix(rest[last-1], "--")), match[0])
+						rest = rest[:last-1]
+					}
+					assert.NoError(t, command.ParseFlags(rest), match[0])
+				}
+			}
+		}
+	})
+}
+
+func TestDocsLinksLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, file, text string) {
+		for _, link := range markdownLink.FindAllStringSubmatch(text, -1) {
+			target, anchor := file, link[2]
+			if strings.Contains(link[1], "://") {
+				continue
+			} else if link[1] != "" {
+				target = filepath.Join(filepath.Dir(file), link[1])
+			}
+			if _, err := os.Stat(target); !assert.NoError(t, err) || anchor == "" {
+				continue
+			}
+			page, err := os.ReadFile(target)
+			require.NoError(t, err)
+			var anchors []string
+			for _, title := range heading.FindAllStringSubmatch(string(page), -1) {
+				anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+			}
+			assert.Contains(t, anchors, anchor, link[0])
+		}
+	})
+}
