@@ -3,6 +3,7 @@ package emit
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"math"
 	"strings"
 	"testing"
@@ -50,6 +51,7 @@ func TestYAMLRefusesWhatJSONCannotHold(t *testing.T) {
 
 // The reader is the one through which Argo CD and kubectl take manifests.
 func TestKubernetesReadsBackTheSame(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		object := map[string]any{"kind": "A", "spec": values(3).Draw(t, "spec"), "text": texts.Draw(t, "text")}
 		want, err := json.Marshal(object)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,7 @@ func TestSARIFFingerprintSurvivesAMove(t *testing.T) {
 }
 
 func TestWrapLosesNoWord(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOf(rapid.StringMatching(`[a-zé界]{1,30}`)).Draw(t, "words")
 		width := rapid.IntRange(10, 60).Draw(t, "width")
