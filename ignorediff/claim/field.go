@@ -58,8 +58,9 @@ func (f Field) collect(values []any, node any, steps []Step, items []Match) []an
 	return append(values, node)
 }
 
-// lists returns the paths of the lists that an inserting Field adds items to.
-func (f Field) lists(object map[string]any) []tree.Path {
+// Lists returns the paths of the lists that an inserting Field adds items to.
+// Like the last keys of Paths, a list may not exist.
+func (f Field) Lists(object map[string]any) [][]any {
 	steps := slices.Clone(f.Shape.Path)
 	steps[len(steps)-1].Traits = nil
 	return f.walk(nil, object, nil, steps, f.Items)

@@ -138,7 +138,7 @@ func insertAll(object map[string]any, writes []Write, phase Phase) map[string]an
 // insert puts item into each list, in place of any that the Field already picks.
 func (w Write) insert(object map[string]any, item any) map[string]any {
 	var edits []tree.Edit
-	for _, path := range w.lists(object) {
+	for _, path := range w.Lists(object) {
 		items := tree.List(object, path...)
 		if items == nil {
 			continue

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/tree"
@@ -30,7 +29,7 @@ func (s *setup) judgePointers(subject *model.Subject) (findings []finding.Findin
 	switch {
 	case s.isHelm():
 		unavoidable = driftCovers(subject)
-	case slices.ContainsFunc(subject.Fields, func(field claim.Field) bool { return field.Shape.Inserts() }):
+	case getsInsertions(subject):
 		unavoidable = slices.Concat(adoptable(subject, true), adoptable(subject, false))
 	default:
 		unavoidable = adoptable(subject, false)

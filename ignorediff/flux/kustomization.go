@@ -131,12 +131,9 @@ func adoptable(s *model.Subject, freeze bool) []cover {
 	return outermost(covers)
 }
 
-// insertedInto returns the lists that field adds items to.
-func insertedInto(s *model.Subject, field claim.Field) (lists []tree.Path) {
-	steps := slices.Clone(field.Shape.Path)
-	steps[len(steps)-1].Traits = nil
-	field.Shape = &claim.Shape{Path: steps}
-	return slices.DeleteFunc(field.Paths(s.Git), func(path tree.Path) bool { return !tree.Has(s.Git, path...) })
+// insertedInto returns the lists in Git that field adds items to.
+func insertedInto(s *model.Subject, field claim.Field) []tree.Path {
+	return slices.DeleteFunc(field.Lists(s.Git), func(path tree.Path) bool { return !tree.Has(s.Git, path...) })
 }
 
 // existingPart shortens path until both Git and the live object always have

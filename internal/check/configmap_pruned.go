@@ -29,7 +29,6 @@ In a Flux Kustomization, annotate it with <<kustomize.toolkit.fluxcd.io/prune: d
 }
 
 const (
-	pruneLast      = "PruneLast=true"
 	fluxPrune      = "kustomize.toolkit.fluxcd.io/prune"
 	helmPolicy     = "helm.sh/resource-policy"
 	deleteByHand   = " Then delete old ones yourself."
@@ -74,10 +73,10 @@ func (r *rollout) pruneRemedy(config *entry) (string, manifest.Position) {
 	has := func(option string) bool { return slices.Contains(options, option) }
 	enabled, _ := tree.Get(spec, "syncPolicy", "automated", "enabled")
 	switch {
-	case enabled == false || has("Prune=false") || has("Prune=confirm") || has(pruneLast) && !r.leftOutOfSyncs():
+	case enabled == false || has("Prune=false") || has("Prune=confirm") || has(argocd.PruneLast) && !r.leftOutOfSyncs():
 		return "", manifest.Position{}
 	case r.Release.OpenEnded || r.leftOutOfSyncs():
 		return argoCDKeepsOld + deleteByHand, config.Position
 	}
-	return "Add the sync option " + pruneLast + ", so that pruning waits for the release.", r.app.Locate("spec", "syncPolicy", "syncOptions")
+	return "Add the sync option " + argocd.PruneLast + ", so that pruning waits for the release.", r.app.Locate("spec", "syncPolicy", "syncOptions")
 }
