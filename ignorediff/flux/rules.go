@@ -94,10 +94,12 @@ func matches(selector *jsondiff.SelectorRegex, s *model.Subject) bool {
 	if !s.Seen() {
 		return selector.MatchGVK(s.Ref.Group, "v1", s.Ref.Kind)
 	}
+	if !selector.MatchGVK(s.Ref.Group, s.Object.GroupVersionKind().Version, s.Ref.Kind) {
+		return false
+	}
 	// Flux matches the result of its dry run, which has the live object's labels too.
 	live := unstructured.Unstructured{Object: s.Written(s.Git, claim.Shifting)}
-	return selector.MatchGVK(s.Ref.Group, live.GroupVersionKind().Version, s.Ref.Kind) &&
-		selector.MatchLabelSelector(live.GetLabels()) && selector.MatchAnnotationSelector(live.GetAnnotations())
+	return selector.MatchLabelSelector(live.GetLabels()) && selector.MatchAnnotationSelector(live.GetAnnotations())
 }
 
 // kept returns what a plan leaves of one of the app's rules.

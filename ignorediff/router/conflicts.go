@@ -35,19 +35,19 @@ func (r *reading) attachDeletions() {
 // reportUnmatched reports an object in which the router finds nothing to write
 // to. Its rules would be dead, and its coverage a false comfort.
 func (r *reading) reportUnmatched() {
-	unmatched, matched := map[claim.Ref]claim.Field{}, map[claim.Ref]bool{}
+	unmatched, matched := map[claim.Ref]claim.Claim{}, map[claim.Ref]bool{}
 	for _, c := range r.Claims {
 		content := r.index.byRef[c.Target]
 		for _, write := range c.Writes {
 			if content != nil && write.Shape.InList() && !write.Shape.Inserts() && !matched[c.Target] {
-				unmatched[c.Target], matched[c.Target] = c.Fields()[0], len(write.Paths(content.Object)) > 0
+				unmatched[c.Target], matched[c.Target] = c, len(write.Paths(content.Object)) > 0
 			}
 		}
 	}
-	for ref, field := range unmatched {
+	for ref, c := range unmatched {
 		if !matched[ref] {
 			r.report(finding.RouterConflict, ref, tree.Path{"spec"},
-				fmt.Sprintf("%s writes %s, but nothing in this object fits, so a release shifts no traffic or stalls.", r.Ref, field),
+				fmt.Sprintf("%s writes %s, but nothing in this object fits, so a release shifts no traffic or stalls.", r.Ref, c.Fields()[0]),
 				"Make the names of the routes, Services or subsets agree with those in the Rollout.")
 		}
 	}
