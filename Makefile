@@ -15,6 +15,9 @@ conformance: ## Hold truce against the code of Argo CD and Argo Rollouts, and th
 	go -C test/conformance test -count=1 ./...
 	go -C test/check test -count=1 ./...
 
+# golangci-lint keys its cache by content but stores absolute paths. With a cache
+# shared between checkouts it looks for nolint comments in another one's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: ## Needs golangci-lint 2.12.
 	for module in $(MODULES); do (cd $$module && golangci-lint run ./...) || exit; done
 
