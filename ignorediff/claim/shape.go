@@ -78,8 +78,16 @@ type Step struct {
 	Traits []Trait
 	// MaxItems is the longest list that the API accepts, or 0 for no limit.
 	MaxItems int
+	// MaxTotal, if it has a Key, limits a list within the items, over all of them.
+	MaxTotal Total
 	// Atomic marks a map that server-side apply replaces whole.
 	Atomic bool
+}
+
+// Total is the most entries that the items of a list may have together under Key.
+type Total struct {
+	Key     string
+	Entries int
 }
 
 // IsList reports whether the step's key holds a list.

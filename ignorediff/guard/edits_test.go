@@ -194,6 +194,21 @@ func TestAFullListIsNotOverfilled(t *testing.T) {
 	)
 }
 
+func TestHeaderRulesDoNotOverfillTheMatches(t *testing.T) {
+	const claims = "rules name=testers\nweights * name=c,s"
+	withMatches := func(text string, counts ...int) *unstructured.Unstructured {
+		object := gateway.object(claims, text)
+		for i, rule := range tree.List(object.Object, "spec", "rules") {
+			rule.(map[string]any)["matches"] = slices.Repeat([]any{map[string]any{}}, counts[i])
+		}
+		return object
+	}
+	live := withMatches("a: s=80 c=20; testers: c", 2, 2)
+	assert.Equal(t, "a: s=80 c=20; b: x; testers: c", gateway.text(synced(t, withMatches("a: s=100 c=0; b: x", 64, 62), live)))
+	assert.Equal(t, "a: s=80 c=20; b: x", gateway.text(synced(t, withMatches("a: s=100 c=0; b: x", 64, 63), live)))
+	assert.Equal(t, "a: s=80 c=20; b: x; testers: c", gateway.text(synced(t, withMatches("a: s=100 c=0; b: x; testers: c", 64, 62, 2), live)), "a copy in Git counts once")
+}
+
 func TestWeightsThatAPatchCannotHoldAreLeftAlone(t *testing.T) {
 	contour.check(t, "weights * name=c,s", ": s=9007199254740993 c=1", edit{"in order", ": s=100 c=0", ""}, edit{"reordered", ": c=0 s=100", ""})
 }

@@ -69,19 +69,30 @@ func (rs *routes) mirrorInserted() string {
 	}
 	names := with{
 		"git": rs.git.items, "live": rs.live.items, "inGit": rs.git.inserted, "inLive": rs.live.inserted,
-		"list": pointer("", stepKeys(rs.steps)), "position": "'/-'", "full": "",
+		"list": pointer("", stepKeys(rs.steps)), "position": "'/-'",
 	}
 	if shape.Change == claim.Prepend {
 		names["position"], rs.shift = "'/' + string(n)", fill(`size($inLive) - size($inGit)`, names)
 	}
-	if limit := rs.step().MaxItems; limit > 0 {
-		names["full"] = fill(`size($git) - size($inGit) + size($inLive) > `+strconv.Itoa(limit)+` ? [] : `, names)
-	}
-	names["additions"] = names["full"] + fill(`$inLive.transformList(n, i, {'path': dyn($list + $position), 'value': $live[i]})`, names)
+	names["additions"] = rs.unlessOverfull(names) + fill(`$inLive.transformList(n, i, {'path': dyn($list + $position), 'value': $live[i]})`, names)
 	return rs.define(shape.Name+" moves", `
 size($git) == size($inGit) ? [] :
   $inGit.transformList(n, i, {'path': dyn($list + '/' + string(i - n))}) +
   ($additions)`, names)
+}
+
+// unlessOverfull starts a conditional that gives no additions where the API
+// would refuse the list with them.
+func (l *routeList) unlessOverfull(names with) (start string) {
+	if limit := l.step().MaxItems; limit > 0 {
+		start += fill(`size($git) - size($inGit) + size($inLive) > `+strconv.Itoa(limit)+" ? []\n  : ", names)
+	}
+	if total := l.step().MaxTotal; total.Key != "" {
+		start += fill(`
+($git.transformList(i, item, !(i in $inGit), item) + $inLive.map(i, $live[i])).map(item, size($entries)).sum() > $limit ? []
+  : `, names.and(with{"entries": listAt("item", keysOf(total.Key)), "limit": strconv.Itoa(total.Entries)}))
+	}
+	return start
 }
 
 func (l *routeList) step() claim.Step { return l.steps[len(l.steps)-1] }

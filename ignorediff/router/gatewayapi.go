@@ -21,8 +21,10 @@ const gatewayGroup = "gateway.networking.k8s.io"
 
 var (
 	gatewayBackends = trait("backend", "backendRefs.[].name")
-	gatewayRules    = slices.Concat(keys("spec"), cappedList("rules", 16, byName, gatewayBackends))
-	gatewayTargets  = slices.Concat(gatewayRules, cappedList("backendRefs", 16, byName))
+	gatewayRules    = append(keys("spec"), claim.Step{
+		Key: "rules", Traits: []claim.Trait{byName, gatewayBackends}, MaxItems: 16, MaxTotal: claim.Total{Key: "matches", Entries: 128},
+	})
+	gatewayTargets = slices.Concat(gatewayRules, cappedList("backendRefs", 16, byName))
 
 	gatewayHTTP = newGatewayRoute("http", "HTTPRoute", "v1").withHeaderRules().withExperiments()
 	gatewayGRPC = newGatewayRoute("grpc", "GRPCRoute", "v1").withHeaderRules()

@@ -126,6 +126,17 @@ func (g *guarded) testFullRoute(t *testing.T) {
 		require.Len(t, rules, 16)
 		assert.Equal(t, size < 16, rig.Text(rules[15], "name") == "testers")
 	}
+	// The header rule has the one match that a rule gets by default.
+	for _, matches := range []int{127, 128} {
+		var rules []any
+		for _, count := range []int{64, matches - 64} {
+			rule := tree.List(sample.Object.Object, "spec", "rules")[0]
+			rules = append(rules, tree.Set(rule, tree.Path{"matches"}, slices.Repeat([]any{map[string]any{"method": "GET"}}, count)))
+		}
+		rig.Set(t, git, rules, "spec", "rules")
+		stored := rig.Items(g.flux.mustApply(t, git, client.DryRunAll), "spec", "rules")
+		assert.Equal(t, matches < 128, rig.Text(stored[len(stored)-1], "name") == "testers")
+	}
 }
 
 // Conflicts are looked for before admission, which is why Helm needs --force-conflicts.
