@@ -2,11 +2,13 @@ package health
 
 import (
 	"github.com/fluxcd/pkg/apis/kustomize"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
 )
 
 // PausedIsHealthy is the annotation that, set to "true" on a Rollout, makes
 // truce's Lua and CEL count an open-ended pause as healthy.
-const PausedIsHealthy = "truce.gitops/paused-is-healthy"
+const PausedIsHealthy = claim.PausedIsHealthyAnnotation
 
 // Flux takes the first of inProgress, failed and current that is true, so
 // each expression relies on those before it. They mirror lua/rollout.lua.

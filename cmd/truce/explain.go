@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/truce-gitops/truce/ignorediff/router"
+	"github.com/truce-gitops/truce/internal/emit"
 	"github.com/truce-gitops/truce/internal/explain"
 	"github.com/truce-gitops/truce/internal/report"
 )
@@ -39,7 +40,7 @@ those that fit a regular expression, and [*] all of them.`,
 			return err
 		}
 		if format == "json" {
-			err = writeJSON(cmd.OutOrStdout(), explain.Entries(found.Rollouts))
+			err = emit.JSON(cmd.OutOrStdout(), explain.Entries(found.Rollouts))
 		} else if len(found.Rollouts) > 0 {
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\nFor Argo Rollouts %s.\n", explain.Tree(found.Rollouts), found.versions.Rollouts)
 		}

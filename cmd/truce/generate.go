@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/truce-gitops/truce/ignorediff/version"
 	"github.com/truce-gitops/truce/internal/check"
 	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/emit"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/report"
@@ -123,7 +123,7 @@ func (g *generator) write(stdout io.Writer, result generated) error {
 	for i, patch := range result.Patches {
 		patches[i] = patch.Object().Object
 	}
-	return writeJSON(stdout, struct {
+	return emit.JSON(stdout, struct {
 		Spec     map[string]any    `json:"spec"`
 		Patches  []map[string]any  `json:"patches"`
 		Findings []finding.Finding `json:"findings"`
@@ -157,11 +157,4 @@ func (result generated) notes() []string {
 		notes = append(notes, fmt.Sprintf("No rule is needed for %s: a sync keeps what Rollouts writes there.", model.List(unneeded)))
 	}
 	return append(notes, result.Notes...)
-}
-
-func writeJSON(stdout io.Writer, value any) error {
-	encoder := json.NewEncoder(stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }

@@ -100,7 +100,7 @@ func (p *proposal) addOptions(needs []need, listsAllowRespect bool) {
 			break
 		}
 		if s := p.subjects[i]; n.copyOrOptOut && !n.copy && s.Seen() && p.honoursOptOut() {
-			p.patches = append(p.patches, s.Patch(SyncOptionsAnnotation, withOptOut(s.Annotation(SyncOptionsAnnotation)),
+			p.patches = append(p.patches, s.Patch(SyncOptionsAnnotation, WithClientSideApply(s.Annotation(SyncOptionsAnnotation)),
 				"Server-side apply would remove the hash, and RespectIgnoreDifferences would drop edits to a list."))
 		} else {
 			skip = skip || n.copy || n.copyOrOptOut
@@ -141,11 +141,11 @@ func (p *proposal) addOption(option, comment string) {
 	p.optionComments[option] = comment
 }
 
-// withOptOut adds the opt-out to the sync options that an object has.
-func withOptOut(options string) string {
+// WithClientSideApply returns the value of a SyncOptionsAnnotation with the object opted out of server-side apply.
+func WithClientSideApply(options string) string {
 	var kept []string
 	for option := range strings.SplitSeq(options, ",") {
-		if option = strings.TrimSpace(option); option != "" && option != ServerSideApply {
+		if option = strings.TrimSpace(option); option != "" && option != ServerSideApply && option != ClientSideApply {
 			kept = append(kept, option)
 		}
 	}

@@ -2,6 +2,7 @@ package claim
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -18,6 +19,11 @@ type Ref struct {
 func RefOf(object *unstructured.Unstructured) Ref {
 	kind := object.GroupVersionKind()
 	return Ref{kind.Group, kind.Kind, object.GetNamespace(), object.GetName()}
+}
+
+// GroupOf returns the group of an apiVersion, which is empty for the core one.
+func GroupOf(apiVersion string) string {
+	return apiVersion[:max(0, strings.IndexByte(apiVersion, '/'))]
 }
 
 // ID returns "Kind/namespace/name", the form in which reports name an app.

@@ -7,6 +7,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"github.com/fluxcd/pkg/runtime/cel"
 
+	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 )
 
@@ -25,7 +26,7 @@ func parseError(check kustomize.CustomHealthCheck) error {
 func (a App) judgeExpressions() []finding.Finding {
 	seen := map[[2]string]bool{}
 	for i, check := range a.HealthCheckExprs {
-		kind := [2]string{groupOf(check.APIVersion), check.Kind}
+		kind := [2]string{claim.GroupOf(check.APIVersion), check.Kind}
 		err := parseError(check)
 		if seen[kind] {
 			err = fmt.Errorf("there are two entries for %s", check.Kind)

@@ -22,20 +22,13 @@ const (
 	margin      = 5 * time.Minute
 )
 
-func groupOf(apiVersion string) string {
-	if group, _, hasGroup := strings.Cut(apiVersion, "/"); hasGroup {
-		return group
-	}
-	return ""
-}
-
 // readsRollouts reports whether an expression can read a Rollout. Before 2.9,
 // Flux fails on its string generation before any expression runs.
 func (a App) readsRollouts() bool { return a.Version.AtLeast(2, 9) }
 
 func (a App) hasExpression(group, kind string) bool {
 	return slices.ContainsFunc(a.HealthCheckExprs, func(check kustomize.CustomHealthCheck) bool {
-		return groupOf(check.APIVersion) == group && (check.Kind == kind || check.Kind == "")
+		return claim.GroupOf(check.APIVersion) == group && (check.Kind == kind || check.Kind == "")
 	})
 }
 
@@ -57,7 +50,7 @@ func (a App) waitsFor() func(claim.Ref) bool {
 	}
 	namespaces := map[claim.Ref][]string{}
 	for _, check := range a.healthChecks {
-		anywhere := claim.Ref{Group: groupOf(check.APIVersion), Kind: check.Kind, Name: check.Name}
+		anywhere := claim.Ref{Group: claim.GroupOf(check.APIVersion), Kind: check.Kind, Name: check.Name}
 		namespaces[anywhere] = append(namespaces[anywhere], check.Namespace)
 	}
 	return func(ref claim.Ref) bool {

@@ -78,7 +78,7 @@ func (p *proposal) addExpressions() {
 	items := keptItems(p.HealthCheckExprs)
 	p.HealthCheckExprs = slices.Clone(p.HealthCheckExprs)
 	for _, check := range health.Expressions() {
-		if group := groupOf(check.APIVersion); waited[[2]string{group, check.Kind}] && !p.hasExpression(group, check.Kind) {
+		if group := claim.GroupOf(check.APIVersion); waited[[2]string{group, check.Kind}] && !p.hasExpression(group, check.Kind) {
 			items, p.HealthCheckExprs = append(items, plan.Item{Value: check}), append(p.HealthCheckExprs, check)
 		}
 	}
@@ -105,7 +105,7 @@ func (p *proposal) lengthenTimeout(longest claim.Release) {
 func (p *proposal) avoidRollouts() {
 	why := fmt.Sprintf("Flux %s cannot read a Rollout's health, and would wait for it until the timeout.", p.Version)
 	isRollout := func(check meta.NamespacedObjectKindReference) bool {
-		return groupOf(check.APIVersion) == groupOf(rolloutAPIVersion) && check.Kind == "Rollout"
+		return claim.GroupOf(check.APIVersion) == claim.GroupOf(rolloutAPIVersion) && check.Kind == "Rollout"
 	}
 	switch {
 	case p.isHelm() && p.helmPolls():

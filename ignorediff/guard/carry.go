@@ -37,7 +37,7 @@ func carryPolicy(shapes []*claim.Shape, options Options) (policy, error) {
 		conditions: []admission.MatchCondition{{Name: "stamped-and-updated-by-an-engine", Expression: fill(`
 request.?options.?fieldManager.orValue('') in $managers &&
 object.metadata.?labels[?$label].orValue('') == $on &&
-object.metadata.?annotations[?$annotation].hasValue()`, stampPaths.and(with{"managers": quoteLines(distinct(options.FieldManagers))}))}},
+object.metadata.?annotations[?$annotation].hasValue()`, stampPaths.and(with{"managers": quoteLines(sortedSet(options.FieldManagers))}))}},
 		variables: r.variables,
 		patch:     patch.String(),
 	}, nil

@@ -65,7 +65,7 @@ func quoteLines(texts []string) string {
 	return "[\n  " + strings.Join(quoteAll(texts), ",\n  ") + "\n]"
 }
 
-func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+func sortedSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
 // key is one step down a map: a fixed key, or an expression that gives one.
 type key struct{ fixed, expression string }

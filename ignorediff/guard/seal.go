@@ -58,7 +58,7 @@ $old.hasValue()
 // trusted tests whether the request comes from a listed identity.
 func trusted(options Options) string {
 	var exact, tests []string
-	for _, user := range distinct(options.Users) {
+	for _, user := range sortedSet(options.Users) {
 		if !strings.Contains(user, "*") {
 			exact = append(exact, user)
 			continue
@@ -70,7 +70,7 @@ func trusted(options Options) string {
 		tests = append(tests, "request.userInfo.username in "+quoteLines(exact))
 	}
 	if len(options.Groups) > 0 {
-		tests = append(tests, "sets.intersects(request.userInfo.?groups.orValue([]), "+quoteLines(distinct(options.Groups))+")")
+		tests = append(tests, "sets.intersects(request.userInfo.?groups.orValue([]), "+quoteLines(sortedSet(options.Groups))+")")
 	}
 	return "(" + strings.Join(tests, " ||\n") + ")"
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/truce-gitops/truce/internal/tree"
 )
 
-const pausedIsHealthyAnnotation = "truce.gitops/paused-is-healthy"
-
 var (
 	analysisTemplateKind        = kind("argoproj.io", "AnalysisTemplate", "analysistemplates")
 	clusterAnalysisTemplateKind = kind("argoproj.io", "ClusterAnalysisTemplate", "clusteranalysistemplates")
@@ -21,7 +19,7 @@ var (
 // readRelease works out how long a release waits, and for what.
 func (r *reading) readRelease(strategy settings) {
 	r.Release.Rollout = r.Ref
-	r.Release.PausedIsHealthy = tree.Text(r.Object.Object, "metadata", "annotations", pausedIsHealthyAnnotation) == "true"
+	r.Release.PausedIsHealthy = tree.Text(r.Object.Object, "metadata", "annotations", claim.PausedIsHealthyAnnotation) == "true"
 	if blueGreen := r.Spec.Strategy.BlueGreen; blueGreen != nil {
 		at := strategy.at("blueGreen")
 		r.Release.OpenEnded = blueGreen.AutoPromotionEnabled != nil && !*blueGreen.AutoPromotionEnabled

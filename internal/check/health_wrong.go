@@ -89,7 +89,7 @@ func (s *scope) auditLua() {
 func (s *scope) auditCEL(options health.AuditOptions) {
 	checks := s.app.Flux.HealthCheckExprs
 	index := slices.IndexFunc(checks, func(check kustomize.CustomHealthCheck) bool {
-		return groupOf(check.APIVersion) == rolloutKind.Group && (check.Kind == rolloutKind.Kind || check.Kind == "")
+		return claim.GroupOf(check.APIVersion) == rolloutKind.Group && (check.Kind == rolloutKind.Kind || check.Kind == "")
 	})
 	if index < 0 {
 		return

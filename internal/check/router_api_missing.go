@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/internal/repo"
@@ -88,15 +89,10 @@ func (r *rollout) reportAPI(api router.API, used string, found served) {
 		fmt.Sprintf("The controller reaches %s through %s%s, but %s %s. %s", api.Router, used, assumed, found.evidence, strings.Join(found.apiVersions, ", "), harm), remedy)
 }
 
-func groupOf(apiVersion string) string {
-	group, _, _ := strings.Cut(apiVersion, "/")
-	return group
-}
-
 // routes returns the kinds of the router's objects, and the groups in which
 // the controller looks for them or Git has them.
 func (r *rollout) routes(api router.API, used string) (kinds, groups []string) {
-	groups = []string{groupOf(used), api.Group}
+	groups = []string{claim.GroupOf(used), api.Group}
 	refs := slices.Clone(r.Creates)
 	for _, reference := range r.References {
 		refs = append(refs, reference.Ref)
@@ -160,7 +156,7 @@ func (r *rollout) appliedAPIs(api router.API, used string) *served {
 	kinds, groups := r.routes(api, used)
 	for _, reference := range r.References {
 		route := r.lookup(reference.Ref)
-		if route != nil && slices.Contains(kinds, route.ref.Kind) && slices.Contains(groups, route.ref.Group) && route.ref.Group != groupOf(used) {
+		if route != nil && slices.Contains(kinds, route.ref.Kind) && slices.Contains(groups, route.ref.Group) && route.ref.Group != claim.GroupOf(used) {
 			return &served{[]string{route.GetAPIVersion()}, fmt.Sprintf("%s is in", kindAndName(route.ref))}
 		}
 	}

@@ -1,6 +1,4 @@
-// Package emit writes Kubernetes objects as YAML that every YAML 1.1 and 1.2
-// parser reads back unchanged. It knows only decoded JSON, which makes it many
-// times faster than a general encoder.
+// Package emit spells values for output: as YAML, as JSON, or for a terminal.
 package emit
 
 import (
@@ -16,7 +14,9 @@ import (
 // maxSimpleKey is safely below the 1024 characters that YAML allows a key without "?".
 const maxSimpleKey = 1000
 
-// YAML returns the objects as a stream of documents with sorted keys.
+// YAML returns the objects as a stream of documents with sorted keys, which
+// every YAML 1.1 and 1.2 parser reads back unchanged. It knows only decoded
+// JSON, which makes it many times faster than a general encoder.
 func YAML(objects []*unstructured.Unstructured) ([]byte, error) {
 	var w writer
 	for i, object := range objects {

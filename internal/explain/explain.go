@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/router"
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 // Entry is one Rollout in the JSON output.
@@ -109,7 +109,7 @@ func unseen(rollout *router.Rollout, ref claim.Ref) string {
 
 func (n node) write(text *strings.Builder, first, rest string) {
 	for _, line := range n.lines {
-		text.WriteString(first + printable(line) + "\n")
+		text.WriteString(first + emit.Printable(line) + "\n")
 		first = rest
 	}
 	for i, child := range n.children {
@@ -119,14 +119,4 @@ func (n node) write(text *strings.Builder, first, rest string) {
 			child.write(text, rest+"└── ", rest+"    ")
 		}
 	}
-}
-
-// printable keeps a name from moving the terminal's cursor.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, line)
 }

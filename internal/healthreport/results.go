@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/truce-gitops/truce/health"
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 // Counts adds up results. A case that states both engines' verdicts counts twice.
@@ -36,7 +37,7 @@ func Count(results []health.Result) Counts {
 func Results(w io.Writer, format string, results []health.Result) error {
 	switch format {
 	case "json":
-		return writeJSON(w, newJSONReport(results))
+		return emit.JSON(w, newJSONReport(results))
 	case "junit":
 		return writeJUnit(w, results)
 	default:

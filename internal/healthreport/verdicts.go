@@ -3,7 +3,6 @@ package healthreport
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/truce-gitops/truce/health"
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 // Object is the verdict on one object.
@@ -26,7 +26,7 @@ type Object struct {
 // Verdicts writes objects as "text" or "json".
 func Verdicts(w io.Writer, format string, objects []Object) error {
 	if format == "json" {
-		return writeJSON(w, objects)
+		return emit.JSON(w, objects)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, object := range objects {
@@ -44,11 +44,4 @@ func Verdicts(w io.Writer, format string, objects []Object) error {
 // steering a terminal.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

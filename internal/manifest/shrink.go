@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
 )
 
 // keptDomains are the label and annotation domains that a shrunk object keeps.
@@ -32,7 +34,7 @@ func headerOf(fields map[string]any) *Header {
 }
 
 // Group returns the API group, which is empty for the core one.
-func (h *Header) Group() string { return groupOf(h.APIVersion) }
+func (h *Header) Group() string { return claim.GroupOf(h.APIVersion) }
 
 func (h *Header) content() *unstructured.Unstructured {
 	metadata := map[string]any{}
@@ -58,16 +60,12 @@ func (o Options) Shrink(object Object) Object {
 	return object
 }
 
-func groupOf(apiVersion string) string {
-	return apiVersion[:max(0, strings.IndexByte(apiVersion, '/'))]
-}
-
 func (o Options) keeps(apiVersion, kind string) bool {
-	return o.Keep == nil || o.Keep(groupOf(apiVersion), kind)
+	return o.Keep == nil || o.Keep(claim.GroupOf(apiVersion), kind)
 }
 
 func (o Options) packs(apiVersion, kind string) bool {
-	return o.Pack != nil && o.Pack(groupOf(apiVersion), kind)
+	return o.Pack != nil && o.Pack(claim.GroupOf(apiVersion), kind)
 }
 
 // builds reports whether the parser must build more of an object than its metadata.

@@ -94,7 +94,7 @@ func resets(trigger string, claims []claim.Claim) string {
 		fields = append(fields, c.Fields()[0].String())
 		harms = append(harms, c.Harm)
 	}
-	return fmt.Sprintf("%s resets %s. Then %s.", trigger, List(fields), strings.Join(distinct(harms), ". Also, "))
+	return fmt.Sprintf("%s resets %s. Then %s.", trigger, List(fields), strings.Join(Distinct(harms), ". Also, "))
 }
 
 // Why is the comment on a rule: which Rollout needs it, and for what.
@@ -128,7 +128,7 @@ func Places(paths []tree.Path) string {
 // List joins distinct words as "a, b and c", and counts those past the fourth.
 func List(words []string) string {
 	const shown = 4
-	words = distinct(words)
+	words = Distinct(words)
 	if len(words) > shown+1 {
 		words = append(words[:shown], fmt.Sprintf("%d more", len(words)-shown))
 	}
@@ -138,7 +138,8 @@ func List(words []string) string {
 	return strings.Join(words[:len(words)-1], ", ") + " and " + words[len(words)-1]
 }
 
-func distinct(words []string) []string {
+// Distinct returns the first of each word, in order.
+func Distinct(words []string) []string {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
 		duplicate := seen[word]

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
+	"github.com/truce-gitops/truce/ignorediff/argocd"
 	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/internal/claimtest"
 )
@@ -23,7 +24,7 @@ func TestStampIsStableAndSparesItsInput(t *testing.T) {
 		assert.Equal(t, before, target.Object)
 		assert.Equal(t, stamp.Current, stamp.Inspect(once, target.Fields()), target.Ref)
 		hasSelector := target.Ref.Kind == "Service" || target.Ref.Kind == "VirtualNode"
-		assert.Equal(t, hasSelector, once.GetAnnotations()[syncOptions] == "ServerSideApply=false", target.Ref)
+		assert.Equal(t, hasSelector, once.GetAnnotations()[argocd.SyncOptionsAnnotation] == "ServerSideApply=false", target.Ref)
 
 		target.Object = once
 		assert.Equal(t, once, Stamp(target, false))

@@ -5,10 +5,10 @@ package plugin
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/truce-gitops/truce/ignorediff/argocd"
 	"github.com/truce-gitops/truce/ignorediff/claim"
 	"github.com/truce-gitops/truce/ignorediff/router"
 	"github.com/truce-gitops/truce/ignorediff/stamp"
@@ -28,8 +28,8 @@ func Stamp(target claim.Target, guard bool) *unstructured.Unstructured {
 	// Server-side apply replaces a Service's selector whole, hash and all, and a
 	// plugin cannot see whether its Application asks for that.
 	if !guard && slices.ContainsFunc(fields, func(field claim.Field) bool { return field.Shape.InAtomicMap() }) {
-		path := tree.Path{"metadata", "annotations", syncOptions}
-		object.Object = tree.Set(object.Object, path, withClientSideApply(tree.Text(object.Object, path...))).(map[string]any)
+		path := tree.Path{"metadata", "annotations", argocd.SyncOptionsAnnotation}
+		object.Object = tree.Set(object.Object, path, argocd.WithClientSideApply(tree.Text(object.Object, path...))).(map[string]any)
 	}
 	return object
 }
@@ -44,16 +44,4 @@ func withStated(target claim.Target) claim.Target {
 	}
 	target.Claims = append(slices.Clip(target.Claims), stated)
 	return target
-}
-
-const syncOptions = "argocd.argoproj.io/sync-options"
-
-func withClientSideApply(options string) string {
-	var kept []string
-	for option := range strings.SplitSeq(options, ",") {
-		if option = strings.TrimSpace(option); option != "" && !strings.HasPrefix(option, "ServerSideApply=") {
-			kept = append(kept, option)
-		}
-	}
-	return strings.Join(append(kept, "ServerSideApply=false"), ",")
 }

@@ -1,11 +1,11 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
 
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/emit"
 	"github.com/truce-gitops/truce/internal/repo"
 )
 
@@ -55,7 +55,7 @@ type (
 
 // JSON prints a result for scripts.
 func JSON(w io.Writer, result *check.Result) error {
-	return writeJSON(w, jsonResult{
+	return emit.JSON(w, jsonResult{
 		Findings: orEmpty(result.Findings),
 		Rollouts: convert(result.Rollouts, func(r check.Rollout) jsonRollout {
 			return jsonRollout{r.Namespace, r.Name, r.App, r.Coverage, r.File, r.Line, orEmpty(r.Unseen)}
@@ -77,13 +77,6 @@ func JSON(w io.Writer, result *check.Result) error {
 			Suppressed: len(result.Suppressed),
 		},
 	})
-}
-
-func writeJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }
 
 // convert never returns nil, which JSON would spell null.

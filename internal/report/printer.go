@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 const (
@@ -61,7 +61,7 @@ func terminalWidth(w io.Writer) (int, bool) {
 }
 
 func (p printer) paint(s style, text string) string {
-	text = printable(text)
+	text = emit.Printable(text)
 	if !p.colour || s == plain {
 		return text
 	}
@@ -77,7 +77,7 @@ func (p printer) line(parts ...string) {
 func (p printer) paragraph(indent string, labelStyle style, label, text string) {
 	lead, hanging := indent+p.paint(labelStyle, label), indent+strings.Repeat(" ", len(label))
 	for _, line := range wrap(text, p.width-len(hanging)) {
-		p.line(lead, printable(line))
+		p.line(lead, emit.Printable(line))
 		lead = hanging
 	}
 }
@@ -100,21 +100,4 @@ func wrap(text string, width int) []string {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// printable spells out control characters, so that a name from a manifest
-// cannot move the cursor or start a line of its own.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
-		return text
-	}
-	var safe strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

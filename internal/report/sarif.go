@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/emit"
 )
 
 const (
@@ -37,7 +38,7 @@ func SARIF(w io.Writer, result *check.Result, truceVersion string) error {
 			Fingerprints: map[string]string{"truce/v1": fmt.Sprintf("%x", identity[:16])},
 		})
 	}
-	return writeJSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
+	return emit.JSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
 }
 
 func newSARIFRule(reference check.Reference) sarifRule {

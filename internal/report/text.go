@@ -8,6 +8,7 @@ import (
 
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/internal/check"
+	"github.com/truce-gitops/truce/internal/model"
 	"github.com/truce-gitops/truce/internal/repo"
 )
 
@@ -86,7 +87,7 @@ func (p printer) skips(skips []repo.Skip) {
 		p.paragraph("    ", plain, "", skip.Reason)
 		p.paragraph("    ", green, "Fix: ", capitalized(skip.Remedy))
 	}
-	p.paragraph("  ", plain, "Remote add-ons: ", strings.Join(distinct(addOns), ", "))
+	p.paragraph("  ", plain, "Remote add-ons: ", strings.Join(model.Distinct(addOns), ", "))
 	p.line()
 }
 
@@ -112,17 +113,4 @@ func skipText(skip repo.Skip) string {
 func capitalized(text string) string {
 	_, size := utf8.DecodeRuneInString(text)
 	return strings.ToUpper(text[:size]) + text[size:]
-}
-
-// distinct keeps the first of each text.
-func distinct(texts []string) []string {
-	seen := map[string]bool{}
-	var kept []string
-	for _, text := range texts {
-		if !seen[text] {
-			seen[text] = true
-			kept = append(kept, text)
-		}
-	}
-	return kept
 }
