@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/truce-gitops/truce/ignorediff/claim"
 )
 
 // collector turns the values of documents into objects.
@@ -26,11 +28,24 @@ func (c *collector) add(value any, at Position, from source) error {
 	if apiVersion == "" || kind == "" || strings.HasPrefix(kind, sopsPrefix) {
 		return c.passOver(object)
 	}
+	if isMisspeltRollout(kind) && claim.GroupOf(apiVersion) == "argoproj.io" {
+		return Errorf(object.Locate("kind"), "Kubernetes knows no kind %q: write Rollout", kind)
+	}
 	if err := checkMetadata(object); err != nil {
 		return err
 	}
 	c.objects = append(c.objects, c.reduce(object))
 	return nil
+}
+
+// isOrdinaryKind reports whether add takes an object of this kind as it is.
+func isOrdinaryKind(kind string) bool {
+	return !strings.HasSuffix(kind, "List") && !strings.HasPrefix(kind, sopsPrefix) && !isMisspeltRollout(kind)
+}
+
+// A Rollout that passed for an unknown kind would go unchecked without a word.
+func isMisspeltRollout(kind string) bool {
+	return kind != "Rollout" && strings.EqualFold(kind, "Rollout")
 }
 
 // sopsPrefix starts every value that SOPS has encrypted.

@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"syscall"
+	"sync"
 
 	"github.com/truce-gitops/truce/internal/parallel"
 )
@@ -19,11 +19,9 @@ func Read(file string, r io.Reader, opts Options) ([]Object, error) {
 }
 
 // ReadFile returns the objects in a file.
-func ReadFile(file string, opts Options) ([]Object, error) { return readFile(file, os.O_RDONLY, opts) }
-
-func readFile(file string, flags int, opts Options) ([]Object, error) {
+func ReadFile(file string, opts Options) ([]Object, error) {
 	file = Relative(file)
-	data, err := readBytes(file, flags)
+	data, err := ReadBytes(file)
 	if err != nil {
 		return nil, err
 	}
@@ -37,13 +35,20 @@ type File struct {
 	Err     error
 }
 
+var smallBuffers = sync.Pool{New: func() any { return new([smallFileSize]byte) }}
+
 // ReadFiles reads regular files on all cores and returns them in the order given.
 func ReadFiles(paths []string, opts Options) []File {
 	files := make([]File, len(paths))
 	parallel.Each(len(paths), func(i int) {
 		files[i].Path = paths[i]
-		// The flag means nothing to a regular file, but spares Go four system calls.
-		files[i].Objects, files[i].Err = readFile(paths[i], os.O_RDONLY|syscall.O_NONBLOCK, opts)
+		buffer := smallBuffers.Get().(*[smallFileSize]byte)
+		defer smallBuffers.Put(buffer)
+		if data, ok := readSmall(paths[i], buffer[:]); ok {
+			files[i].Objects, files[i].Err = Parse(Relative(paths[i]), data, opts)
+		} else {
+			files[i].Objects, files[i].Err = ReadFile(paths[i], opts)
+		}
 	})
 	return files
 }

@@ -15,6 +15,7 @@ import (
 
 // everydayYAML is what the quick parser must read by itself.
 var everydayYAML = []string{
+	"kind: Secret\nmetadata:\n  labels:\n    helm.sh/chart: a\n  annotations: {b: c}\n  namespace: 'shop'\n  generateName: d-\napiVersion: v1\n",
 	"apiVersion: v1\nkind: Service\nmetadata:\n  name: web # public\nspec:\n  ports:\n  - port: 80\n    name: http\n  -   port: 443\n",
 	"---\n# note\na:\n  - - 1\n    - 2\n  -\n    b: c\n  -\n\nd:\n",
 	"a: [1, two, {b: c, 'd': \"e\"}, [], {}]\nurl: http://web:80/#top\n",
@@ -36,14 +37,22 @@ func keepNone(_, _ string) bool { return false }
 // agreesWithLibrary fails unless the quick parser gives up on text or reads it as the library does.
 func agreesWithLibrary(t *testing.T, text string) (read bool) {
 	doc := document{[]byte(text), Position{"f", 1}, new(atomic.Int64)}
-	fields, start, ok := parseQuickly(text, keepAll)
-	_, _, skimmed := parseQuickly(text, keepNone)
-	if !ok && !skimmed {
+	fields, start, ok := parseQuickly(text)
+	header, headerStart := headerQuickly(text, keepAll)
+	if !ok && header == nil {
 		return false
 	}
 	want, err := doc.libraryValues(nil)
 	require.NoError(t, err, "%q", text)
-	if fields == nil {
+	if header != nil {
+		require.Len(t, want, 1, "%q", text)
+		c := collector{}
+		require.NoError(t, c.add(want[0].value, Position{}, source{}), "%q", text)
+		require.Len(t, c.objects, 1, "%q", text)
+		require.Equal(t, headerOf(c.objects[0].Object), header, "%q", text)
+		require.Equal(t, want[0].line, doc.lineAt(text, headerStart), "%q", text)
+	}
+	if ok && fields == nil {
 		require.Empty(t, want, "%q", text)
 	} else if ok {
 		require.Equal(t, want, []rootValue{{fields, 1 + strings.Count(text[:start], "\n"), false}}, "%q", text)
@@ -107,10 +116,45 @@ func TestQuickParserAgreesWithTheLibraryAndKubernetes(t *testing.T) {
 		require.NoError(t, err, "%q", text)
 		var want map[string]any
 		require.NoError(t, utiljson.Unmarshal(data, &want))
-		got, _, _ := parseQuickly(text, keepAll)
+		got, _, _ := parseQuickly(text)
 		require.Equal(t, want, got, "%q", text)
 	}
 	assert.Greater(t, read, 2000, "too few inputs took the quick path to prove much")
+}
+
+// scrambleObject writes objects whose type and metadata are often just a little odd.
+func scrambleObject(random *rand.Rand) string {
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	value := func() string {
+		odd := pick("1", "no", "~", `""`, "", "|\n    e", "f\n    g", "[h]", "AList", "ENC[i]", "rollout")
+		return pick("a", "web-1", `"b"`, "'c' # d", odd)
+	}
+	entries := func() string {
+		return pick("", " {}", " {helm.sh/chart: a, b: c}", "\n    app: helm.sh", "\n    fluxcd.io/a: 1\n    b: c", "\n    'x.argoproj.io/a': |\n      b", "\n  - truce.gitops")
+	}
+	lines := []string{"apiVersion: " + pick("v1", "argoproj.io/v1", value()), "kind: " + value()}
+	for range random.IntN(3) {
+		metadata := "metadata:" + pick("", "", "", "", " # a", " {name: a}", " a")
+		for range random.IntN(4) {
+			metadata += "\n" + pick("  ", "  ", "  ", "  ", "   ", " ", "- ") +
+				pick("name: "+value(), "namespace: "+value(), "generateName: "+value(), "labels:"+entries(), "annotations:"+entries(), "uid: "+value())
+		}
+		lines = append(lines, pick(metadata, metadata, "kind: "+value(), "items: []", "spec: "+value()))
+	}
+	random.Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })
+	return strings.Join(lines, "\n") + pick("", "\n")
+}
+
+func TestQuickHeadersAgreeWithTheLibrary(t *testing.T) {
+	random, read := rand.New(rand.NewPCG(1, 2)), 0
+	for range 40_000 {
+		text := scrambleObject(random)
+		agreesWithLibrary(t, text)
+		if header, _ := headerQuickly(text, keepAll); header != nil && (header.Name != "" || header.Labels != nil) {
+			read++
+		}
+	}
+	assert.Greater(t, read, 300, "too few inputs took the quick path to prove much")
 }
 
 func addSeeds(f *testing.F) {

@@ -26,35 +26,63 @@ type Options struct {
 	Forgive func(error)
 }
 
+// smallFileSize holds nearly every file, and too little to be worth several cores.
+const smallFileSize = 64 << 10
+
 // Parse returns the objects in YAML or JSON data, in order, with each List
-// replaced by its items. Errors are of type *Error and name file.
+// replaced by its items. Errors are of type *Error and name file. Neither holds
+// on to data.
 func Parse(file string, data []byte, opts Options) ([]Object, error) {
 	documents, err := documentsOf(file, data)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := parallel.Map(documents, func(doc document) ([]Object, error) { return doc.objects(opts) })
+	collect := collectInParallel
+	if len(data) <= smallFileSize {
+		collect = collectInTurn
+	}
+	objects, err := collect(documents, opts)
 	if err != nil {
 		return nil, markNotManifest(documents, err)
 	}
-	return slices.Concat(objects...), nil
+	return objects, nil
 }
 
-func (d document) objects(opts Options) ([]Object, error) {
-	text := d.copyText()
-	roots, err := d.values(text, opts)
-	if err != nil {
-		return nil, err
-	}
+func collectInParallel(documents []document, opts Options) ([]Object, error) {
+	objects, err := parallel.Map(documents, func(doc document) ([]Object, error) { return collectInTurn([]document{doc}, opts) })
+	return slices.Concat(objects...), err
+}
+
+func collectInTurn(documents []document, opts Options) ([]Object, error) {
 	c := collector{Options: opts}
-	from := source{tree: &tree{text: text, start: d.start}}
-	for i, root := range roots {
-		from.root, from.quick = i, root.quick
-		if err := c.add(root.value, Position{d.start.File, root.line}, from); err != nil {
+	for _, doc := range documents {
+		if err := c.addDocument(doc); err != nil {
 			return nil, err
 		}
 	}
 	return c.objects, nil
+}
+
+func (c *collector) addDocument(d document) error {
+	text := d.copyText()
+	if c.Keep != nil || c.Pack != nil {
+		if header, start := headerQuickly(text, c.reduces); header != nil {
+			c.objects = append(c.objects, c.fromHeader(header, Position{d.start.File, d.lineAt(text, start)}, text, d.start))
+			return nil
+		}
+	}
+	roots, err := d.values(text, c.Forgive)
+	if err != nil {
+		return err
+	}
+	from := source{tree: &tree{text: text, start: d.start}}
+	for i, root := range roots {
+		from.root, from.quick = i, root.quick
+		if err := c.add(root.value, Position{d.start.File, root.line}, from); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ParseValues returns each document in data that is not empty, as Value reads it.
@@ -65,7 +93,7 @@ func ParseValues(file string, data []byte) ([]any, error) {
 	}
 	var values []any
 	for _, doc := range documents {
-		roots, err := doc.values(doc.copyText(), Options{})
+		roots, err := doc.values(doc.copyText(), nil)
 		if err != nil {
 			return nil, err
 		}
@@ -90,15 +118,20 @@ type rootValue struct {
 	quick bool
 }
 
-func (d document) values(text string, opts Options) ([]rootValue, error) {
-	fields, start, ok := parseQuickly(text, opts.builds)
+// lineAt returns the line in the file of an offset into the document's text.
+func (d document) lineAt(text string, offset int) int {
+	return d.start.Line + strings.Count(text[:offset], "\n")
+}
+
+func (d document) values(text string, forgive func(error)) ([]rootValue, error) {
+	fields, start, ok := parseQuickly(text)
 	switch {
 	case ok && fields == nil:
 		return nil, nil
 	case ok:
-		return []rootValue{{fields, d.start.Line + strings.Count(text[:start], "\n"), true}}, nil
+		return []rootValue{{fields, d.lineAt(text, start), true}}, nil
 	}
-	return d.libraryValues(opts.Forgive)
+	return d.libraryValues(forgive)
 }
 
 func (d document) libraryValues(forgive func(error)) ([]rootValue, error) {

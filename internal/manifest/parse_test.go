@@ -223,6 +223,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{head + "<<<<<<< HEAD\n  a: b\n=======\n", "unresolved merge conflict", false},
 		{head + "metadata:\n  name: 2024\n", "f:7: metadata.name of this Secret must be a string", false},
 		{"kind: Rollout\nspec: {}\n", "f:1: this Rollout has no apiVersion", false},
+		{"apiVersion: argoproj.io/v1alpha1\nkind: rollout\n", `f:2: Kubernetes knows no kind "rollout": write Rollout`, false},
 		{head + "  a: {{ .Values.hunter2 }}\n", "f:6: a key must be a string, a number or a boolean; the file looks like a template", true},
 		{"{{- if .Values.a }}\nkind: A\n{{- end }}\n", "looks like a template", true},
 		{"\x00GITCRYPT\x00\x9F", "f:1: holds binary or encrypted data", true},

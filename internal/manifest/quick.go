@@ -21,15 +21,18 @@ type quickParser struct {
 }
 
 // parseQuickly returns a document that is a mapping, or nil for an empty one,
-// and the offset at which it starts. Of an object that builds refuses, it builds
-// only the metadata.
-func parseQuickly(text string, builds func(apiVersion, kind string) bool) (fields map[string]any, start int, ok bool) {
+// and the offset at which it starts.
+func parseQuickly(text string) (fields map[string]any, start int, ok bool) {
 	if !isPlainText(text) {
 		return nil, 0, false
 	}
 	p := newQuickParser(text)
 	if start = p.at; p.indent >= 0 {
-		fields = p.root(builds)
+		key, isMapping := p.key(false)
+		if !isMapping {
+			return nil, 0, false
+		}
+		fields, _ = p.mapping(key).(map[string]any)
 	}
 	return fields, start, !p.gaveUp && p.indent < 0
 }
@@ -132,28 +135,6 @@ func (p *quickParser) enter() {
 }
 
 func (p *quickParser) leave() { p.depth-- }
-
-func (p *quickParser) root(builds func(apiVersion, kind string) bool) map[string]any {
-	fields := map[string]any{}
-	skim := false
-	for indent := p.indent; p.indent == indent; {
-		key, ok := p.key(false)
-		isType := key == "apiVersion" || key == "kind"
-		if !ok || isType && skim {
-			p.giveUp()
-			break
-		}
-		p.skimming = skim && key != "metadata"
-		fields[key] = p.fieldValue(indent)
-		p.skimming = false
-		if isType {
-			apiVersion, _ := fields["apiVersion"].(string)
-			kind, _ := fields["kind"].(string)
-			skim = apiVersion != "" && kind != "" && !strings.HasSuffix(kind, "List") && !builds(apiVersion, kind)
-		}
-	}
-	return fields
-}
 
 // block reads the value that starts at the next token, within a block at parent.
 func (p *quickParser) block(parent int) any {

@@ -24,7 +24,8 @@ func (p *quickParser) key(inFlow bool) (key string, ok bool) {
 
 // isText reports whether a plain scalar is a string by its looks alone.
 func isText(plain string) bool {
-	return plain[0] >= 'A' && len(plain) > len("false")
+	_, isKeyword := keyword(plain)
+	return plain[0] >= 'A' && !isKeyword
 }
 
 // flowValue reads a scalar, or a flow collection that ends on its line.

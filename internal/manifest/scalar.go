@@ -13,13 +13,10 @@ var floatSyntax = regexp.MustCompile(`^[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+
 // resolve gives an unquoted scalar the type that kubectl, Helm and Argo CD
 // give it. They read YAML 1.1, except that timestamps stay strings.
 func resolve(text string) any {
+	if value, ok := keyword(text); ok {
+		return value
+	}
 	switch text {
-	case "", "~", "null", "Null", "NULL":
-		return nil
-	case "y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON":
-		return true
-	case "n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF":
-		return false
 	case ".nan", ".NaN", ".NAN":
 		return math.NaN()
 	case ".inf", ".Inf", ".INF", "+.inf", "+.Inf", "+.INF":
@@ -38,6 +35,18 @@ func resolve(text string) any {
 		}
 	}
 	return text
+}
+
+func keyword(text string) (value any, ok bool) {
+	switch text {
+	case "", "~", "null", "Null", "NULL":
+		return nil, true
+	case "y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON":
+		return true, true
+	case "n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF":
+		return false, true
+	}
+	return nil, false
 }
 
 func resolveNumber(text string) any {

@@ -23,14 +23,23 @@ type Header struct {
 func headerOf(fields map[string]any) *Header {
 	text := func(fields map[string]any, key string) string {
 		value, _ := fields[key].(string)
-		return strings.Clone(value)
+		return value
 	}
 	metadata, _ := fields["metadata"].(map[string]any)
-	return &Header{
+	return Header{
 		APIVersion: text(fields, "apiVersion"), Kind: text(fields, "kind"),
 		Namespace: text(metadata, "namespace"), Name: text(metadata, "name"), GenerateName: text(metadata, "generateName"),
 		Labels: keptEntries(metadata["labels"]), Annotations: keptEntries(metadata["annotations"]),
+	}.detached()
+}
+
+// detached moves the strings out of the document's text, into one allocation.
+func (h Header) detached() *Header {
+	all := strings.Join([]string{h.APIVersion, h.Kind, h.Namespace, h.Name, h.GenerateName}, "")
+	for _, field := range [...]*string{&h.APIVersion, &h.Kind, &h.Namespace, &h.Name, &h.GenerateName} {
+		*field, all = all[:len(*field)], all[len(*field):]
 	}
+	return &h
 }
 
 // Group returns the API group, which is empty for the core one.
@@ -68,9 +77,22 @@ func (o Options) packs(apiVersion, kind string) bool {
 	return o.Pack != nil && o.Pack(claim.GroupOf(apiVersion), kind)
 }
 
-// builds reports whether the parser must build more of an object than its metadata.
-func (o Options) builds(apiVersion, kind string) bool {
-	return o.keeps(apiVersion, kind) && !o.packs(apiVersion, kind)
+// reduces reports whether the Header of an object is all that is needed for now.
+func (o Options) reduces(apiVersion, kind string) bool {
+	return !o.keeps(apiVersion, kind) || o.packs(apiVersion, kind)
+}
+
+// fromHeader is reduce for an object that was never built, and is the only one
+// in the text that begins at start.
+func (o Options) fromHeader(header *Header, at Position, text string, start Position) Object {
+	switch {
+	case !o.packs(header.APIVersion, header.Kind):
+		return Object{Unstructured: header.content(), Position: at}
+	case !o.keeps(header.APIVersion, header.Kind):
+		return Object{Packed: header, Position: at}
+	default:
+		return Object{Packed: header, Position: at, source: &source{tree: &tree{text: text, start: start}, quick: true}}
+	}
 }
 
 // reduce returns as little of a parsed object as the options allow.
@@ -96,7 +118,7 @@ func (o Object) Unpack(whole bool) Object {
 	}
 	o.Packed = nil
 	if whole && o.source != nil {
-		roots, _ := o.source.tree.document().values(o.source.tree.text, Options{Forgive: func(error) {}}) // It was parsed before.
+		roots, _ := o.source.tree.document().values(o.source.tree.text, func(error) {}) // It was parsed before.
 		o.Unstructured = &unstructured.Unstructured{Object: roots[o.source.root].value.(map[string]any)}
 	} else {
 		o.Unstructured, o.source = header.content(), nil

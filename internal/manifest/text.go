@@ -15,10 +15,8 @@ import (
 const byteOrderMark = "\uFEFF"
 
 // ReadBytes returns the bytes of a file, unless it is over MaxFileSize.
-func ReadBytes(file string) ([]byte, error) { return readBytes(file, os.O_RDONLY) }
-
-func readBytes(file string, flags int) ([]byte, error) {
-	f, err := os.OpenFile(file, flags, 0)
+func ReadBytes(file string) ([]byte, error) {
+	f, err := os.Open(file)
 	if err != nil {
 		return nil, FileError(file, err)
 	}
