@@ -29,7 +29,7 @@ func collectLess() (restore func()) {
 }
 
 // heapCap keeps the whole process under 200 MiB.
-const heapCap = 160 << 20
+const heapCap = 150 << 20
 
 // capHeap lets the heap grow freely up to heapCap and holds it there, for as
 // long as what is in use leaves the collector room to work.

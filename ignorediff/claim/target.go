@@ -80,13 +80,24 @@ func (t Target) States() []State {
 	}
 	var states []State
 	kept := tree.Remove(t.Object.Object, t.Deletes()...).(map[string]any)
-	for _, phase := range []Phase{Resting, Shifting, Routing} {
+	phases := []Phase{Resting, Shifting, Routing}
+	for i, phase := range phases {
+		if i > 0 && !t.differs(phases[i-1], phase) {
+			continue
+		}
 		live := t.Written(kept, phase)
 		if len(states) == 0 || !tree.Equal(live, states[len(states)-1].Live) {
 			states = append(states, State{phase, live})
 		}
 	}
 	return states
+}
+
+// differs reports whether Rollouts writes anything else in one phase than in another.
+func (t Target) differs(a, b Phase) bool {
+	return slices.ContainsFunc(t.Claims, func(claim Claim) bool {
+		return slices.ContainsFunc(claim.Writes, func(write Write) bool { return !tree.Equal(write.value(a), write.value(b)) })
+	})
 }
 
 // Written returns object as it is once Rollouts has written its values for phase.

@@ -49,14 +49,14 @@ func (k applier) Sync(applied, git, live model.Object, admit func(model.Object) 
 		return live, nil
 	}
 	dryRun := admit(k.subject.ServerSide(applied, git, live))
-	if tree.Equal(dryRun, live) || tree.Equal(strip(dryRun, k.pointers...), strip(live, k.pointers...)) {
+	if tree.Equal(dryRun, live) || equalOnceStripped(dryRun, live, k.pointers) {
 		return live, nil
 	}
 	// Flux adopts each ignored value that differs, with a JSON Patch "replace".
 	var adopted []tree.Edit
 	for _, p := range k.pointers {
-		current, isLive := lookUp(live, p)
-		if wanted, isWanted := lookUp(dryRun, p); p.text == "" || isLive == isWanted && tree.Equal(current, wanted) {
+		current, isLive := tree.Lookup(live, p.text)
+		if wanted, isWanted := tree.Lookup(dryRun, p.text); p.text == "" || isLive == isWanted && tree.Equal(current, wanted) {
 			continue
 		}
 		path, inGit := tree.Resolve(git, p.text)
@@ -69,14 +69,6 @@ func (k applier) Sync(applied, git, live model.Object, admit func(model.Object) 
 		adopted = append(adopted, tree.Edit{Path: path, Value: current})
 	}
 	return admit(k.subject.ServerSide(applied, tree.Apply(git, adopted).(model.Object), live)), nil
-}
-
-func lookUp(object model.Object, p pointer) (any, bool) {
-	path, ok := tree.Resolve(object, p.text)
-	if !ok {
-		return nil, false
-	}
-	return tree.Get(object, path...)
 }
 
 // adoptionError is a pointer that makes the apply fail.
@@ -145,7 +137,7 @@ func existingPart(s *model.Subject, field claim.Field, path tree.Path) tree.Path
 		}
 		return path
 	}
-	for len(path) > 0 && (!tree.Has(s.Git, path...) || slices.ContainsFunc(s.States(), func(state claim.State) bool { return !tree.Has(state.Live, path...) })) {
+	for len(path) > 0 && !s.AlwaysHas(path) {
 		path = path[:len(path)-1]
 	}
 	return path

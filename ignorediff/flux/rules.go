@@ -148,6 +148,26 @@ func strip(object model.Object, pointers ...pointer) model.Object {
 	return tree.Remove(object, keys...).(model.Object)
 }
 
+// equalOnceStripped compares two objects as strip leaves them. Only where a
+// list item goes, and shifts the others, does that take copies.
+func equalOnceStripped(a, b model.Object, pointers []pointer) bool {
+	keys := make([]tree.Path, 0, len(pointers))
+	for _, p := range pointers {
+		path, ok := tree.Resolve(a, p.text)
+		if !ok {
+			path, ok = tree.Resolve(b, p.text)
+		}
+		if !ok || len(path) == 0 {
+			continue
+		}
+		if _, isItem := path[len(path)-1].(int); isItem {
+			return tree.Equal(strip(a, pointers...), strip(b, pointers...))
+		}
+		keys = append(keys, path)
+	}
+	return tree.EqualWithout(a, b, keys...)
+}
+
 func stripper(pointers ...pointer) model.Strip {
 	return func(git, live model.Object) (model.Object, model.Object) {
 		return strip(git, pointers...), strip(live, pointers...)

@@ -130,6 +130,30 @@ func (s *Subject) Contested(field claim.Field) bool {
 	})
 }
 
+// AlwaysHas reports whether Git and every state have something at path.
+func (s *Subject) AlwaysHas(path tree.Path) bool {
+	if !tree.Has(s.Git, path...) {
+		return false
+	}
+	return !slices.ContainsFunc(s.Claims, displaces) ||
+		!slices.ContainsFunc(s.States(), func(state claim.State) bool { return !tree.Has(state.Live, path...) })
+}
+
+// displaces reports whether a claim can remove or move anything that Git has.
+func displaces(c claim.Claim) bool {
+	return len(c.Deletes) > 0 || slices.ContainsFunc(c.Writes, func(w claim.Write) bool {
+		return w.Shape.Inserts() || !isScalarOrUnset(w.Resting) || !isScalarOrUnset(w.Midway)
+	})
+}
+
+func isScalarOrUnset(value any) bool {
+	switch value.(type) {
+	case nil, string, int64:
+		return true
+	}
+	return false
+}
+
 // AtRisk reports whether a server-side apply of Git's version would reset field.
 func (s *Subject) AtRisk(field claim.Field) bool {
 	return field.Shape.InList() || field.Shape.InAtomicMap() || s.Contested(field)

@@ -18,7 +18,7 @@ var oldScalar = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[-+]?[0-9][0-9_:.]*)$
 
 // spell returns text as a YAML scalar, with any further lines at indent.
 func spell(text string, indent int) string {
-	if isName(text) {
+	if isSurelyPlain(text) {
 		return text
 	}
 	isUnusual := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
@@ -41,15 +41,17 @@ func spell(text string, indent int) string {
 	return header
 }
 
-// isName reports whether text is one of the names, paths and keys that make up
-// most of a snippet, and that plainly need no quotes.
-func isName(text string) bool {
-	isLetter := func(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || r == '/' }
-	isOther := func(r rune) bool { return !isLetter(r) && (r < '0' || r > '9') && !strings.ContainsRune(`-._\~`, r) }
-	if len(text) < len("kind") || !isLetter(rune(text[0])) || strings.ContainsFunc(text, isOther) {
+// isSurelyPlain spares most names, pointers and jq paths a run of the YAML library.
+func isSurelyPlain(text string) bool {
+	if text == "^$" {
+		return true
+	}
+	if len(text) < len("kind") || strings.EqualFold(text, "true") || strings.EqualFold(text, "false") || strings.EqualFold(text, "null") {
 		return false
 	}
-	return !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") && !strings.EqualFold(text, "null")
+	first := text[0]
+	starts := 'a' <= first && first <= 'z' || 'A' <= first && first <= 'Z' || first == '/' || strings.HasPrefix(text, ".spec")
+	return starts && text[len(text)-1] != ' ' && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == ':' || r == '#' })
 }
 
 // comment wraps each line of text. Names in it are the user's, so whatever

@@ -25,6 +25,66 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
+// EqualWithout reports whether a and b are equal but for what lies at paths,
+// all of which end in a key. It copies nothing.
+func EqualWithout(a, b any, paths ...Path) bool { return equalWithout(a, b, removals(paths), 0) }
+
+func equalWithout(a, b any, skipped []Edit, depth int) bool {
+	if len(skipped) == 0 {
+		return Equal(a, b)
+	}
+	switch a := a.(type) {
+	case []any:
+		b, ok := b.([]any)
+		if !ok || len(a) != len(b) {
+			return false
+		}
+		for i, below := range byIndex(skipped, len(a), depth) {
+			if !equalWithout(a[i], b[i], below, depth+1) {
+				return false
+			}
+		}
+		return true
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && (Same(a, b) || equalFieldsWithout(a, b, skipped, depth))
+	}
+	return Equal(a, b)
+}
+
+func equalFieldsWithout(a, b map[string]any, skipped []Edit, depth int) bool {
+	var passed []string
+	size := len(b)
+	for len(skipped) > 0 {
+		segment := skipped[0].Path[depth]
+		var below []Edit
+		below, skipped = partition(skipped, depth, segment)
+		key, isKey := segment.(string)
+		if !isKey {
+			continue
+		}
+		x, inA := a[key]
+		y, inB := b[key]
+		ends := slices.ContainsFunc(below, func(e Edit) bool { return len(e.Path) == depth+1 })
+		if !ends && (inA != inB || !equalWithout(x, y, below, depth+1)) {
+			return false
+		}
+		if passed = append(passed, key); inB {
+			size--
+		}
+	}
+	for key, x := range a {
+		if slices.Contains(passed, key) {
+			continue
+		}
+		if y, inB := b[key]; !inB || !Equal(x, y) {
+			return false
+		}
+		size--
+	}
+	return size == 0
+}
+
 // Number returns the value of a node that is a number.
 func Number(node any) (float64, bool) {
 	switch n := node.(type) {

@@ -37,24 +37,53 @@ func Resolve(node any, pointer string) (Path, bool) {
 	}
 	path := make(Path, 0, strings.Count(pointer, "/"))
 	for token := range strings.SplitSeq(pointer[1:], "/") {
-		var segment any = unescapeToken.Replace(token)
-		if items, ok := node.([]any); ok {
-			index, err := strconv.Atoi(token)
-			if err != nil {
-				return nil, false
-			}
-			if index < 0 {
-				index += len(items)
-			}
-			segment = index
-		}
-		child, ok := Get(node, segment)
-		if !ok {
+		child, key, index, ok := follow(node, token)
+		switch _, isList := node.([]any); {
+		case !ok:
 			return nil, false
+		case isList:
+			path = append(path, index)
+		default:
+			path = append(path, key)
 		}
-		node, path = child, append(path, segment)
+		node = child
 	}
 	return path, true
+}
+
+// Lookup returns the node that Resolve would lead to.
+func Lookup(node any, pointer string) (_ any, ok bool) {
+	if pointer == "" {
+		return node, true
+	} else if pointer[0] != '/' {
+		return nil, false
+	}
+	for token := range strings.SplitSeq(pointer[1:], "/") {
+		if node, _, _, ok = follow(node, token); !ok {
+			return nil, false
+		}
+	}
+	return node, true
+}
+
+// follow takes one token of a pointer, as the index of a list or else as a key.
+func follow(node any, token string) (child any, key string, index int, ok bool) {
+	if items, isList := node.([]any); isList {
+		index, err := strconv.Atoi(token)
+		if index < 0 {
+			index += len(items)
+		}
+		if err != nil || index < 0 || index >= len(items) {
+			return nil, "", 0, false
+		}
+		return items[index], "", index, true
+	}
+	if key = token; strings.Contains(token, "~") {
+		key = unescapeToken.Replace(token)
+	}
+	fields, _ := node.(map[string]any)
+	child, ok = fields[key]
+	return child, key, 0, ok
 }
 
 // IsIdentifier reports whether key can follow a dot without quotes.

@@ -69,12 +69,14 @@ type Edit struct {
 func Set(node any, path Path, value any) any { return Apply(node, []Edit{{Path: path, Value: value}}) }
 
 // Remove returns node without the given paths.
-func Remove(node any, paths ...Path) any {
+func Remove(node any, paths ...Path) any { return Apply(node, removals(paths)) }
+
+func removals(paths []Path) []Edit {
 	edits := make([]Edit, len(paths))
 	for i, path := range paths {
 		edits[i] = Edit{Path: path, Remove: true}
 	}
-	return Apply(node, edits)
+	return edits
 }
 
 // Apply makes all edits in one pass, so indexes refer to node as it is given.
@@ -100,7 +102,18 @@ func apply(node any, edits []Edit, depth int) (result any, keep bool) {
 }
 
 func applyToList(items []any, edits []Edit, depth int) []any {
-	byIndex := make([][]Edit, len(items))
+	edited := make([]any, 0, len(items))
+	for i, below := range byIndex(edits, len(items), depth) {
+		if item, keep := apply(items[i], below, depth+1); keep {
+			edited = append(edited, item)
+		}
+	}
+	return edited
+}
+
+// byIndex sorts edits by the item of a list that they pass through.
+func byIndex(edits []Edit, items, depth int) [][]Edit {
+	byIndex := make([][]Edit, items)
 	for start, end := 0, 0; start < len(edits); start = end {
 		// Edits of one item usually follow each other, and then need no copy.
 		segment := edits[start].Path[depth]
@@ -108,20 +121,14 @@ func applyToList(items []any, edits []Edit, depth int) []any {
 			end++
 		}
 		switch i, ok := segment.(int); {
-		case !ok || i < 0 || i >= len(items):
+		case !ok || i < 0 || i >= items:
 		case byIndex[i] == nil:
 			byIndex[i] = edits[start:end:end]
 		default:
 			byIndex[i] = append(byIndex[i], edits[start:end]...)
 		}
 	}
-	edited := make([]any, 0, len(items))
-	for i, item := range items {
-		if item, keep := apply(item, byIndex[i], depth+1); keep {
-			edited = append(edited, item)
-		}
-	}
-	return edited
+	return byIndex
 }
 
 func applyToMap(node any, edits []Edit, depth int) any {

@@ -2,13 +2,21 @@ package tree_test
 
 import (
 	"encoding/json"
+	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/truce-gitops/truce/internal/tree"
 )
+
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}
 
 func decode(t *testing.T, text string) (value any) {
 	t.Helper()
@@ -29,6 +37,31 @@ func TestApplyLeavesItsInputAlone(t *testing.T) {
 	})
 	assert.True(t, tree.Equal(decode(t, `{"list": [{"a": 2}, {"a": 4}], "new": {"key": true}, "text": "x"}`), output), output)
 	assert.Equal(t, decode(t, before), input)
+}
+
+func TestEqualWithoutAgreesWithRemove(t *testing.T) {
+	keys := rapid.SampledFrom([]string{"a", "b"})
+	var value func(depth int) *rapid.Generator[any]
+	value = func(depth int) *rapid.Generator[any] {
+		scalar := rapid.SampledFrom([]any{nil, "x"})
+		if depth == 0 {
+			return scalar
+		}
+		return rapid.OneOf(scalar, rapid.MapOf(keys, value(depth-1)).AsAny(), rapid.SliceOfN(value(depth-1), 0, 2).AsAny())
+	}
+	path := rapid.Custom(func(r *rapid.T) tree.Path {
+		return append(rapid.SliceOfN(rapid.SampledFrom([]any{"a", "b", 0, 1}), 0, 2).Draw(r, "parents"), keys.Draw(r, "key"))
+	})
+	rapid.Check(t, func(r *rapid.T) {
+		for range 20 {
+			a, edited := value(3).Draw(r, "a"), path.Draw(r, "edited")
+			b := tree.Apply(a, []tree.Edit{{Path: edited, Value: value(1).Draw(r, "value"), Remove: rapid.Bool().Draw(r, "remove")}})
+			paths := rapid.SliceOfN(rapid.OneOf(path, rapid.Just(edited)), 0, 3).Draw(r, "paths")
+			want := tree.Equal(tree.Remove(a, paths...), tree.Remove(b, paths...))
+			require.Equal(r, want, tree.EqualWithout(a, b, paths...))
+			require.Equal(r, want, tree.EqualWithout(b, a, paths...))
+		}
+	})
 }
 
 func TestMissing(t *testing.T) {
