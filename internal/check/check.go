@@ -57,10 +57,14 @@ type checker struct {
 	claimedByHand map[string]bool
 	// stampPolicies are the copies of the guard's policy that says whose stamps count.
 	stampPolicies []*entry
+	// projects are Argo CD's, which name the accounts that it impersonates.
+	projects []*entry
 }
 
 // Keep selects the kinds that a check reads past their metadata.
-func Keep(group, kind string) bool { return router.Reads(group, kind) || kind == policyKind }
+func Keep(group, kind string) bool {
+	return router.Reads(group, kind) || kind == policyKind || kind == projectKind
+}
 
 // Run checks a repository.
 func Run(ctx context.Context, repository *repo.Repository, settings config.Config) (*Result, error) {
@@ -75,7 +79,8 @@ func Run(ctx context.Context, repository *repo.Repository, settings config.Confi
 		}
 	}
 	scopes := c.scopes()
-	c.catalog, c.stampPolicies = newCatalog(scopes), findStampPolicies(scopes)
+	c.catalog = newCatalog(scopes)
+	c.stampPolicies, c.projects = findTrustEvidence(scopes)
 	parallel.Each(len(scopes), func(i int) { scopes[i].analyze() })
 	for _, s := range scopes {
 		s.shareClaims()

@@ -111,6 +111,9 @@ func (s *scope) judgeArgoCD() ([]finding.Finding, error) {
 		}
 	}
 	s.app.ArgoCD = &app
+	if app.Guard {
+		s.app.UntrustedAccount = s.untrusted(s.argoCDAccounts())
+	}
 	if s.app.Sidecar != nil {
 		s.stampAsPlugin()
 	}
@@ -143,7 +146,7 @@ func (s *scope) judgeFlux() ([]finding.Finding, error) {
 	app.Helm3Defaults, _ = s.platform.FeatureGate(controller, "UseHelm3Defaults")
 	s.app.Flux = &app
 	if app.Guard {
-		s.app.UntrustedAccount = s.untrustedAccount(controller)
+		s.app.UntrustedAccount = s.untrusted(s.fluxAccounts(controller))
 	}
 	return app.Judge(s.app.Inventory), nil
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -24,25 +23,25 @@ var (
 	trustedGroups   = regexp.MustCompile(`userInfo\.\?groups\.orValue\(\[\]\), \[([^\]]*)\]`)
 )
 
-// untrustedAccount returns the service account that a Flux controller
-// impersonates for the app, unless the guard evidently accepts its stamps.
-func (s *scope) untrustedAccount(controller string) string {
-	fallback, _ := s.platform.Flag(controller, "default-service-account")
-	name := cmp.Or(tree.Text(s.app.Object.Object, "spec", "serviceAccountName"), fallback.Value)
-	if name == "" || len(s.targets) == 0 {
+// untrusted returns the first of accounts whose stamps the guard does not
+// evidently accept, as "namespace/name".
+func (s *scope) untrusted(accounts []account) string {
+	if len(s.targets) == 0 {
 		return ""
 	}
-	namespace := cmp.Or(s.app.Namespace, "NAMESPACE")
-	user := "system:serviceaccount:" + namespace + ":" + name
-	groups := []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + namespace}
-	trusted := slices.Contains(guard.DefaultOptions().Users, user)
-	if conditions := s.trustConditions(); len(conditions) > 0 {
-		trusted = !slices.ContainsFunc(conditions, func(condition string) bool { return !trusts(condition, user, groups) })
+	conditions := s.trustConditions()
+	for _, a := range accounts {
+		user := "system:serviceaccount:" + a.namespace + ":" + a.name
+		groups := []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + a.namespace}
+		trusted := slices.Contains(guard.DefaultOptions().Users, user)
+		if len(conditions) > 0 {
+			trusted = !slices.ContainsFunc(conditions, func(condition string) bool { return !trusts(condition, user, groups) })
+		}
+		if !trusted {
+			return a.namespace + "/" + a.name
+		}
 	}
-	if trusted {
-		return ""
-	}
-	return namespace + "/" + name
+	return ""
 }
 
 // trustConditions returns the condition of each copy of the policy that may be in the app's cluster.
@@ -55,15 +54,19 @@ func (s *scope) trustConditions() (conditions []string) {
 	return conditions
 }
 
-func findStampPolicies(scopes []*scope) (policies []*entry) {
+// findTrustEvidence returns the copies of that policy, and Argo CD's projects.
+func findTrustEvidence(scopes []*scope) (policies, projects []*entry) {
 	for _, s := range scopes {
 		for _, e := range s.entries {
-			if e.ref.Kind == policyKind && strings.Contains(e.ref.Name, policyName) {
+			switch {
+			case e.ref.Kind == policyKind && strings.Contains(e.ref.Name, policyName):
 				policies = append(policies, e)
+			case e.ref.Kind == projectKind:
+				projects = append(projects, e)
 			}
 		}
 	}
-	return policies
+	return policies, projects
 }
 
 // trusts reads a condition as truce writes it. One in any other form trusts nobody.
@@ -82,7 +85,7 @@ func trusts(condition, user string, groups []string) bool {
 
 // TrustAdvice says what to do about UntrustedAccount.
 func (a *App) TrustAdvice() string {
-	return fmt.Sprintf("Flux applies it as the service account %[1]s, and the guard drops the stamps of an account that it does not trust. "+
+	return fmt.Sprintf("It is applied as the service account %[1]s, and the guard drops the stamps of an account that it does not trust. "+
 		"Install the guard from truce generate guard --trust-service-account %[1]s", a.UntrustedAccount)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/truce-gitops/truce/ignorediff/argocd"
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/guard"
 	"github.com/truce-gitops/truce/ignorediff/router"
@@ -110,6 +111,48 @@ func TestRulesStayUntilTheGuardTrustsTheAccountThatFluxImpersonates(t *testing.T
 			assert.Contains(t, out.report, "To retire them")
 			require.Len(t, out.Check.Notices, 1)
 			assert.Contains(t, out.Check.Notices[0].Text, flag)
+		})
+	}
+}
+
+func TestSyncOptionsStayUntilTheGuardTrustsTheAccountOfArgoCD(t *testing.T) {
+	settings := func(namespace, data string) string {
+		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm, namespace: " + namespace + "}, data: {" + data + "}}\n"
+	}
+	impersonating := settings("argocd", "application.sync.impersonation.enabled: 'true'")
+	project := func(accounts string) string {
+		return "---\n{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: default}, spec: {destinationServiceAccounts: [" + accounts + "]}}\n"
+	}
+	for name, test := range map[string]struct{ namespace, setup, untrusted string }{
+		"as installed":         {"argocd", "", ""},
+		"in another namespace": {"gitops", "", "gitops/argocd-application-controller"},
+		"an app of a team":     {"team", settings("argocd", ""), ""},
+		"the operator": {"gitops", "{apiVersion: argoproj.io/v1beta1, kind: ArgoCD, metadata: {name: main, namespace: gitops}, spec: {extraConfig: {a: b}}}",
+			"gitops/main-argocd-application-controller"},
+		"an unseen project": {"argocd", impersonating, "shop/NAME"},
+		"impersonation": {"argocd", impersonating + project(
+			"{server: '*', namespace: docs, defaultServiceAccount: other}, {server: '*', namespace: 's*', defaultServiceAccount: deployer}"), "shop/deployer"},
+		"a trusted account": {"argocd", impersonating + project(
+			"{server: '*', namespace: shop, defaultServiceAccount: 'kube-system:argocd-manager'}, {server: '*', namespace: '*', defaultServiceAccount: other}"), ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			app := strings.Replace(application, "namespace: argocd", "namespace: "+test.namespace, 1) + "  syncPolicy: {syncOptions: [ServerSideApply=true]}\n"
+			c := newCheckout(t, files{"app.yaml": app, "web/web.yaml": blueGreen, "setup/argocd.yaml": test.setup})
+			assert.Empty(t, c.fix().Check.Notices)
+			require.Contains(t, c.read("app.yaml"), argocd.RespectIgnoreDifferences)
+
+			c.settings.Guard = true
+			out := c.fix()
+			assert.Empty(t, out.errors)
+			options := c.list("app.yaml", "spec", "syncPolicy", "syncOptions")
+			if test.untrusted == "" {
+				assert.NotContains(t, options, argocd.RespectIgnoreDifferences)
+				assert.Empty(t, out.Check.Notices)
+				return
+			}
+			assert.Contains(t, options, argocd.RespectIgnoreDifferences)
+			require.Len(t, out.Check.Notices, 1)
+			assert.Contains(t, out.Check.Notices[0].Text, "--trust-service-account "+test.untrusted)
 		})
 	}
 }
