@@ -48,18 +48,25 @@ func TestCells(t *testing.T) {
 	}
 	t.Run("helm-2.9", func(t *testing.T) { keepsEveryPromise(t, g.StartHelm(t), stamped) })
 
-	// The repository holds argocd-cm too, so that check knows of its rules.
-	settings := string(rig.Truce(t, t.TempDir(), "generate", "argocd-cm", "--only", "stamps", "-n", rig.ArgoCDNamespace))
+	withSettings, data := withStampRules(t)
+	for _, version := range argoCDVersions {
+		t.Run("argocd-"+version, func(t *testing.T) {
+			keepsEveryPromise(t, g.StartArgoCD(t, rig.ArgoCDOptions{Version: version, ConfigMap: data}), withSettings)
+		})
+	}
+}
+
+// withStampRules returns the data of argocd-cm, and a configuration whose
+// repository holds it too, so that check knows of its rules.
+func withStampRules(t testing.TB, flags ...string) (cell.Configuration, map[string]string) {
+	t.Helper()
+	settings := string(rig.Truce(t, t.TempDir(), append([]string{"generate", "argocd-cm", "--only", "stamps", "-n", rig.ArgoCDNamespace}, flags...)...))
 	var configMap struct{ Data map[string]string }
 	require.NoError(t, yaml.Unmarshal([]byte(settings), &configMap))
-	withSettings := stamped
-	withSettings.Apply = func(t testing.TB, app *rig.App) {
+	configuration := stamped
+	configuration.Apply = func(t testing.TB, app *rig.App) {
 		stamped.Apply(t, app)
 		app.Repo.WriteFile(t, "cluster/argocd-cm.yaml", settings)
 	}
-	for _, version := range argoCDVersions {
-		t.Run("argocd-"+version, func(t *testing.T) {
-			keepsEveryPromise(t, g.StartArgoCD(t, rig.ArgoCDOptions{Version: version, ConfigMap: configMap.Data}), withSettings)
-		})
-	}
+	return configuration, configMap.Data
 }
