@@ -15,6 +15,7 @@ import (
 
 	"github.com/truce-gitops/truce/internal/config"
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/pace"
 	"github.com/truce-gitops/truce/internal/render"
 )
 
@@ -56,7 +57,7 @@ func (in *input) read(cmd *cobra.Command, paths []string, cfg config.Config, kee
 	})
 	options := render.PathOptions{Stdin: cmd.InOrStdin(), Helm: helm, Warn: warn}
 	if keep != nil {
-		capHeap()
+		pace.Use(pace.Capped)
 		options.Parse.Pack = func(group, kind string) bool { return !keep(group, kind) || readOnlyByName(group, kind) }
 		options.Parse.Forgive = warn
 	}
