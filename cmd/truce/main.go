@@ -27,7 +27,9 @@ func main() {
 // run installs no signal handlers: by default Ctrl-C and a closed pipe end
 // the process at once and quietly.
 func run() int {
-	root, stderr := newRootCommand(), render.MuteLibraries()
+	stderr := render.MuteLibraries()
+	render.WarmUp()
+	root := newRootCommand()
 	root.SetErr(stderr)
 	err := root.Execute()
 	switch {

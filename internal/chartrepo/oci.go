@@ -11,7 +11,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
-	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry"
 	"oras.land/oras-go/v2/registry/remote"
@@ -48,7 +47,7 @@ func archiveIn(ctx context.Context, repository *remote.Repository, version strin
 	if err != nil {
 		return nil, err
 	}
-	_, data, err := oras.FetchBytes(ctx, repository, tag, oras.DefaultFetchBytesOptions)
+	data, err := fetchManifest(ctx, repository, tag)
 	if err != nil {
 		return nil, err
 	}
@@ -86,4 +85,19 @@ func tagFor(ctx context.Context, repository *remote.Repository, version string) 
 		return "", err
 	}
 	return tags[i], nil
+}
+
+// maxManifest is the size that registries must accept.
+const maxManifest = 4 << 20
+
+func fetchManifest(ctx context.Context, repository *remote.Repository, tag string) ([]byte, error) {
+	descriptor, body, err := repository.FetchReference(ctx, tag)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	if descriptor.Size > maxManifest {
+		return nil, fmt.Errorf("the manifest of %s is larger than %d MiB", tag, maxManifest>>20)
+	}
+	return content.ReadAll(body, descriptor)
 }

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/lazy"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/tree"
 	"github.com/truce-gitops/truce/internal/yamledit"
@@ -19,7 +19,7 @@ import (
 const noteTag = "truce:"
 
 // doNotEdit matches the header of a generated file, such as Flux's gotk-sync.yaml.
-var doNotEdit = regexp.MustCompile(`\A\x{FEFF}?(\s*(#.*|---\s*)\n)*#.*DO NOT EDIT`)
+var doNotEdit = lazy.Regexp(`\A\x{FEFF}?(\s*(#.*|---\s*)\n)*#.*DO NOT EDIT`)
 
 // workspace holds the edits of one attempt at a step.
 type workspace struct {
@@ -85,7 +85,7 @@ func (w *workspace) document(object manifest.Object) (document, error) {
 	}) {
 		return document{}, fmt.Errorf("%s is outside the paths that were given", file.Path)
 	}
-	if doNotEdit.Match(file.After) {
+	if doNotEdit().Match(file.After) {
 		return document{}, errors.New("its file says DO NOT EDIT, so use a patch or change what generates it")
 	}
 	if w.open[path] == nil {

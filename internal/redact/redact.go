@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/truce-gitops/truce/internal/lazy"
 )
 
 // Mark stands where a value was.
@@ -22,6 +24,11 @@ const (
 	// Values below wordLength are spared inside a word, as "admin" is in "administrator".
 	wordLength = 7
 )
+
+var userInfo = lazy.Regexp(`(?i)(https?|oci)://[^/\s]*@`)
+
+// Credentials returns text without the user and password of any URL in it.
+func Credentials(text string) string { return userInfo().ReplaceAllString(text, "$1://") }
 
 // Secrets is a set of texts that no message may hold.
 type Secrets map[string]bool

@@ -25,6 +25,11 @@ var schema struct {
 // schema. Any use of Kustomize outside this package that sets or resets the
 // schema, such as Flux's Build, must go through it.
 func Exclusive(work func()) {
+	warmingUp.Wait()
+	alone(work)
+}
+
+func alone(work func()) {
 	schema.Lock()
 	defer schema.Unlock()
 	schema.loaded = false
@@ -40,7 +45,7 @@ func Shared(work func()) {
 		withSchema(nil, work)
 	} else {
 		// Many processes run one build, and most builds never load the schema.
-		Exclusive(work)
+		alone(work)
 	}
 }
 
@@ -62,6 +67,7 @@ func enterSchema(custom []byte) {
 func isLoaded(custom []byte) bool { return schema.loaded && bytes.Equal(schema.custom, custom) }
 
 func loadSchema(custom []byte) {
+	warmingUp.Wait()
 	schema.Lock()
 	defer schema.Unlock()
 	schema.loaded = false

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/truce-gitops/truce/ignorediff/version"
 	"github.com/truce-gitops/truce/internal/argocdcm"
+	"github.com/truce-gitops/truce/internal/lazy"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/tree"
 )
@@ -52,11 +52,11 @@ func (e *evidence) addObjects(objects []manifest.Object) {
 	}
 }
 
-var releaseNumber = regexp.MustCompile(`^(?:stable-|[v=~])?(\d+\.\d+)(\.\d+)?`)
+var releaseNumber = lazy.Regexp(`^(?:stable-|[v=~])?(\d+\.\d+)(\.\d+)?`)
 
 // parseRelease reads a tag or a range that stays within one series. It returns zero for any other.
 func parseRelease(text string) version.Version {
-	parts := releaseNumber.FindStringSubmatch(text)
+	parts := releaseNumber().FindStringSubmatch(text)
 	if parts == nil {
 		return version.Version{}
 	}

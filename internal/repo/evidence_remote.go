@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/truce-gitops/truce/internal/argocdcm"
+	"github.com/truce-gitops/truce/internal/lazy"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/repo/build"
@@ -19,17 +20,17 @@ import (
 )
 
 var (
-	projectURL      = regexp.MustCompile(`argoproj/argo-cd\b|argoproj/argo-rollouts\b|fluxcd/flux2\b|linkerd/linkerd-smi\b`)
+	projectURL      = lazy.Regexp(`argoproj/argo-cd\b|argoproj/argo-rollouts\b|fluxcd/flux2\b|linkerd/linkerd-smi\b`)
 	projectProducts = map[string]Product{"argoproj/argo-cd": ArgoCD, "argoproj/argo-rollouts": Rollouts, "fluxcd/flux2": Flux, "linkerd/linkerd-smi": LinkerdSMI}
-	releaseInURL    = regexp.MustCompile(`(?:[/=]v|release-)(\d+\.\d+(?:\.\d+)?)`)
+	releaseInURL    = lazy.Regexp(`(?:[/=]v|release-)(\d+\.\d+(?:\.\d+)?)`)
 	// otherThanInstall matches the parts of those projects that install no controller.
-	otherThanInstall = regexp.MustCompile(`crd|example|dashboard|notifications|flux2-|argo-cd-|argo-rollouts-`)
+	otherThanInstall = lazy.Regexp(`crd|example|dashboard|notifications|flux2-|argo-cd-|argo-rollouts-`)
 )
 
 // addURL reads the address of a project's own install manifests.
 func (e *evidence) addURL(url string, at manifest.Position) {
-	if product := projectProducts[projectURL.FindString(url)]; product != "" && !otherThanInstall.MatchString(url) {
-		e.addInstall(product, append(releaseInURL.FindStringSubmatch(url), "", "")[1], at)
+	if product := projectProducts[projectURL().FindString(url)]; product != "" && !otherThanInstall().MatchString(url) {
+		e.addInstall(product, append(releaseInURL().FindStringSubmatch(url), "", "")[1], at)
 	}
 }
 

@@ -3,9 +3,9 @@ package repo
 import (
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 
+	"github.com/truce-gitops/truce/internal/lazy"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/repo/build"
@@ -94,7 +94,7 @@ func isFragment(object manifest.Object) bool {
 	}
 }
 
-var clusterFolder = regexp.MustCompile(`^((?:.*/)?clusters/.+)/flux-system/|^((?:.*/)?clusters/[^/]+)/`)
+var clusterFolder = lazy.Regexp(`^((?:.*/)?clusters/.+)/flux-system/|^((?:.*/)?clusters/[^/]+)/`)
 
 // clusterOf names the cluster that a unit is bootstrapped into, by the layout
 // that "flux bootstrap" makes and many others follow. It is "" for any other.
@@ -103,7 +103,7 @@ func (l *loader) clusterOf(unit *scan.Unit) string {
 	if unit.Kind == scan.File {
 		dir = filepath.Dir(dir)
 	}
-	parts := clusterFolder.FindStringSubmatch(l.config.FromRoot(dir) + "/")
+	parts := clusterFolder().FindStringSubmatch(l.config.FromRoot(dir) + "/")
 	if parts == nil {
 		return ""
 	}

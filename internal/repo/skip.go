@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/truce-gitops/truce/internal/lazy"
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/repo/build"
 	"github.com/truce-gitops/truce/internal/repo/scan"
@@ -16,12 +16,12 @@ import (
 
 // addOnCharts and addOnProjects match what many clusters run, and what comes with no Rollout.
 var (
-	addOnCharts = regexp.MustCompile(`^(argo-(cd|rollouts|workflows|events)|argocd-image-updater|flux2|flux-(operator|instance)|cert-manager|trust-manager|` +
+	addOnCharts = lazy.Regexp(`^(argo-(cd|rollouts|workflows|events)|argocd-image-updater|flux2|flux-(operator|instance)|cert-manager|trust-manager|` +
 		`external-(dns|secrets)|sealed-secrets|vault|ingress-nginx|traefik|istiod|linkerd2?|cilium|calico|metallb|coredns|gateway-(api|helm)|` +
 		`aws-load-balancer-controller|aws-e[bf]s-csi-driver|cluster-autoscaler|karpenter|keda|metrics-server|reloader|reflector|kyverno|gatekeeper|` +
 		`velero|longhorn|rook-ceph|crossplane|kube-prometheus|kube-state-metrics|prometheus|victoria-metrics|grafana|loki|promtail|tempo|alloy|` +
 		`fluent-bit|opentelemetry|postgresql|redis|mysql|mongodb|rabbitmq|kafka|minio|cloudnative-pg)(-|$)`)
-	addOnProjects = regexp.MustCompile(`github(usercontent)?\.com[/:](argoproj/argo-(cd|rollouts|workflows|events)|fluxcd/flux2|` +
+	addOnProjects = lazy.Regexp(`github(usercontent)?\.com[/:](argoproj/argo-(cd|rollouts|workflows|events)|fluxcd/flux2|` +
 		`kubernetes(-sigs|-csi)?|prometheus-operator|cert-manager|istio|linkerd|kedacore|kyverno|external-secrets|bitnami-labs|metallb)([/?.]|$)`)
 )
 
@@ -29,7 +29,7 @@ func newSkip(at manifest.Position, err error) Skip {
 	skip := Skip{Position: at, Cause: Failed, Reason: err.Error(), Relevance: Unknown}
 	if remote := build.AsRemote(err); remote != nil {
 		skip.Cause, skip.Remedy, skip.Chart = Remote, remote.Remedy, remote.Chart
-		if addOnCharts.MatchString(remote.Chart) || addOnProjects.MatchString(remote.URL) {
+		if addOnCharts().MatchString(remote.Chart) || addOnProjects().MatchString(remote.URL) {
 			skip.Relevance = Infrastructure
 		}
 	} else if _, ok := errors.AsType[*build.ProgramError](err); ok {
@@ -38,14 +38,14 @@ func newSkip(at manifest.Position, err error) Skip {
 	return skip
 }
 
-var rolloutValues = regexp.MustCompile(`(?i)\b(rollouts?|canary|blue-?green):`)
+var rolloutValues = lazy.Regexp(`(?i)\b(rollouts?|canary|blue-?green):`)
 
 // skip notes that some of n's objects were not seen.
 func (n *node) skip(err error, charts ...build.Chart) {
 	skip := newSkip(n.Object.Position, err)
 	skip.App, skip.Cluster, skip.Namespace = n.Ref, n.Cluster, n.Destination
 	for _, chart := range charts {
-		if skip.Relevance == Unknown && rolloutValues.MatchString(fmt.Sprint(chart.Values)) {
+		if skip.Relevance == Unknown && rolloutValues().MatchString(fmt.Sprint(chart.Values)) {
 			skip.Relevance = MentionsRollout
 		}
 	}

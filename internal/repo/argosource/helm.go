@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/redact"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/repo/build"
 )
@@ -180,7 +181,7 @@ func (j *job) valuePath(entry string, optional bool) (string, error) {
 	}
 	switch entry = j.expand(entry); {
 	case strings.Contains(entry, "://") || j.dir == "":
-		return "", &build.RemoteError{Reason: "the value file " + build.Public(entry) + " is remote", Remedy: build.PipeIt}
+		return "", &build.RemoteError{Reason: "the value file " + redact.Credentials(entry) + " is remote", Remedy: build.PipeIt}
 	case strings.HasPrefix(entry, "/"):
 		return filepath.Join(j.root, entry), nil
 	default:

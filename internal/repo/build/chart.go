@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/truce-gitops/truce/internal/manifest"
+	"github.com/truce-gitops/truce/internal/redact"
 	"github.com/truce-gitops/truce/internal/render"
 	"github.com/truce-gitops/truce/internal/tree"
 )
@@ -29,7 +30,7 @@ func (b *Builder) RemoteChart(repository, name string) (string, error) {
 		return dir, nil
 	}
 	return "", &RemoteError{
-		Reason: fmt.Sprintf("the chart %s comes from %s", name, cmp.Or(Public(repository), "a Helm repository")),
+		Reason: fmt.Sprintf("the chart %s comes from %s", name, cmp.Or(redact.Credentials(repository), "a Helm repository")),
 		Remedy: mapChart(name) + ", or " + PipeIt,
 		Chart:  name,
 	}

@@ -3,9 +3,10 @@ package build
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/truce-gitops/truce/internal/lazy"
 )
 
 // gitDirs returns a checkout's own Git folder, and the one that it shares with
@@ -28,13 +29,13 @@ func gitDirs(checkout string) (own, common string) {
 	return own, follow(filepath.Join(own, "commondir"), "", own)
 }
 
-var remoteURL = regexp.MustCompile(`(?m)^\[remote "[^\n]*\n(?:[^\[\n][^\n]*\n)*?\s*url\s*=\s*(\S+)`)
+var remoteURL = lazy.Regexp(`(?m)^\[remote "[^\n]*\n(?:[^\[\n][^\n]*\n)*?\s*url\s*=\s*(\S+)`)
 
 // gitRemotes returns the addresses in a checkout's Git configuration.
 func gitRemotes(checkout string) (urls []string) {
 	_, common := gitDirs(checkout)
 	text, _ := os.ReadFile(filepath.Join(common, "config"))
-	for _, match := range remoteURL.FindAllSubmatch(text, -1) {
+	for _, match := range remoteURL().FindAllSubmatch(text, -1) {
 		urls = append(urls, string(match[1]))
 	}
 	return urls

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/truce-gitops/truce/internal/config"
+	"github.com/truce-gitops/truce/internal/redact"
 )
 
 var defaultRevisions = []string{"", "HEAD", "main", "master"}
@@ -51,7 +52,7 @@ func (l *Locator) Root(place Place) (string, error) {
 	for _, name := range []string{place.Alias, place.URL} {
 		if dir, ok := l.config.RepositoryDir(name); ok && name != "" {
 			if _, err := os.Stat(dir); err != nil {
-				return "", fmt.Errorf("the folder that .truce.yaml gives for %s does not exist", Public(name))
+				return "", fmt.Errorf("the folder that .truce.yaml gives for %s does not exist", redact.Credentials(name))
 			}
 			return dir, nil
 		}
@@ -72,7 +73,7 @@ func (l *Locator) Root(place Place) (string, error) {
 	if l.isRemote(place.URL) && slices.Contains(defaultRevisions, place.Revision) {
 		return "", fmt.Errorf("the path %s does not exist in this repository", inside)
 	}
-	name := Public(cmp.Or(place.URL, place.Alias))
+	name := redact.Credentials(cmp.Or(place.URL, place.Alias))
 	return "", &RemoteError{
 		Reason: fmt.Sprintf("%s of %s is not in this checkout", cmp.Or(inside, "the top folder"), name),
 		Remedy: fmt.Sprintf("add `{url: %s, path: FOLDER}` to `repositories` in .truce.yaml, or %s", name, PipeIt),

@@ -3,7 +3,6 @@ package build
 import (
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/truce-gitops/truce/internal/manifest"
 	"github.com/truce-gitops/truce/internal/render"
@@ -43,11 +42,6 @@ func AsRemote(err error) *RemoteError {
 func mapChart(name string) string {
 	return fmt.Sprintf("add `{name: %s, path: FOLDER}` to `charts` in .truce.yaml", name)
 }
-
-var credentials = regexp.MustCompile(`((?:https?|oci)://)[^/\s]*@`)
-
-// Public returns a URL without its credentials, for a message.
-func Public(url string) string { return credentials.ReplaceAllString(url, "$1") }
 
 // ProgramError reports a source that only a program can render.
 type ProgramError struct{ Reason string }
