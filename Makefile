@@ -27,8 +27,9 @@ vet:
 live: ## Real controllers on loopback. docs/compatibility.md lists what they need.
 	go -C test/live test -count=1 -p 1 -timeout 0 ./...
 
-live-short: ## A few cells on Flux 2.9 and Argo CD 2.14.
+live-short: ## A few cells on Flux 2.9 and Argo CD 2.14, and the guard in the API server.
 	go -C test/live test -count=1 -short -timeout 40m .
+	go -C test/live test -count=1 -short -timeout 40m -run 'TestServer|TestCells' ./guard
 
 bench: ## Time truce beside its peers. docs/performance.md has the method.
 	go -C test/bench run .
