@@ -50,11 +50,15 @@ func (g *guarded) policies(t testing.TB, flags ...string) []*unstructured.Unstru
 	return rig.Parse(t, string(rig.Truce(t, t.TempDir(), append([]string{"generate", "guard", "--kube-version", version.GitVersion}, flags...)...)))
 }
 
-// install applies the policies and waits until it is in force in namespace.
+// install applies the guard and waits until it is in force in namespace.
 func (g *guarded) install(t testing.TB, namespace string, flags ...string) (uninstall func()) {
 	t.Helper()
-	objects := g.policies(t, flags...)
+	return g.enforce(t, namespace, g.policies(t, flags...))
+}
 
+// enforce takes policies and bindings, of which the first pair drops the stamp of an object called probe.
+func (g *guarded) enforce(t testing.TB, namespace string, objects []*unstructured.Unstructured) (uninstall func()) {
+	t.Helper()
 	// The API server compiles policies in batches. The one that is probed comes
 	// last, so that the others are in force when it is.
 	objects = append(objects[2:], objects[:2]...)
