@@ -49,14 +49,14 @@ object.metadata.?annotations[?$annotation].hasValue()`, stampPaths.and(with{"man
 // edit has a path, and a value unless it removes. An empty one does nothing.
 type patch struct {
 	edits []string
-	// copies are expressions that give JSONPatches which repeat earlier edits.
-	copies []string
+	// ready are expressions that give JSONPatches, which may copy what the edits wrote.
+	ready []string
 	// moves are edits that shift the items of a list.
 	moves []string
 }
 
 func (p *patch) String() string {
-	return strings.Join(slices.Concat(jsonPatches(p.edits), p.copies, jsonPatches(p.moves)), " +\n")
+	return strings.Join(slices.Concat(jsonPatches(p.edits), p.ready, jsonPatches(p.moves)), " +\n")
 }
 
 func jsonPatches(edits []string) []string {

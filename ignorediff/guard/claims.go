@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"regexp"
 	"strconv"
 
 	"github.com/truce-gitops/truce/ignorediff/claim"
@@ -11,14 +12,14 @@ import (
 // that it does not understand picks nothing.
 type reader struct {
 	*program
-	lines, matches string
+	text, lines string
 }
 
 func newReader(options Options) *reader {
 	r := &reader{program: &program{}}
 
 	// Policies run in no set order, so this one cannot count on the seal.
-	text := r.define("stamp", `
+	r.text = r.define("stamp", `
 $trusted ? object.metadata.annotations[$annotation]
   : oldObject.metadata.?labels[?$label].orValue('') == $on ? oldObject.metadata.?annotations[?$annotation].orValue('')
   : ''`, stampPaths.and(with{"trusted": trusted(options)}))
@@ -32,7 +33,7 @@ $trusted ? object.metadata.annotations[$annotation]
 	r.lines = r.define("lines", `
 !$left && $text.startsWith($first) && ($text.endsWith($last) || $text.endsWith($last + '\n'))
   ? $text.split('\n').map(line, line.split($word))
-  : []`, with{"text": text, "left": left, "first": quote(syntax.First + "\n"), "last": quote("\n" + syntax.Last), "word": quote(syntax.Word)})
+  : []`, with{"text": r.text, "left": left, "first": quote(syntax.First + "\n"), "last": quote("\n" + syntax.Last), "word": quote(syntax.Word)})
 	return r
 }
 
@@ -48,23 +49,42 @@ $lines.map(words, words[0] == $name && size(words) == 2,
   $key)`, with{"lines": r.lines, "name": quote(shape.Name), "key": unescape("words[1]")})
 }
 
-// claims returns the lines of a shape whose path enters lists. Each is a list
-// that holds the conditions for each of them.
-func (r *reader) claims(shape *claim.Shape) string {
-	if r.matches == "" {
-		r.matches = r.define("matches", `
+// linesOf returns the words of each line of a shape whose path enters lists.
+func (r *reader) linesOf(shape *claim.Shape) string {
+	return r.define(shape.Name+" lines", `
+!$text.contains($start) ? [] : $lines.filter(words, words[0] == $name && size(words) == $size)`, with{
+		"text": r.text, "start": quote(shape.Name + syntax.Word), "lines": r.lines,
+		"name": quote(shape.Name), "size": strconv.Itoa(1 + len(listSteps(shape))),
+	})
+}
+
+// claims parses such lines. Each becomes a list that holds the conditions for
+// each list on the shape's path.
+func (r *reader) claims(shape *claim.Shape, lines string) string {
+	return r.define(shape.Name+" claims", `
 $lines.map(words, words.transformList(i, word, i > 0,
   word == $any ? [] : word.split($and).map(text, text.split($is, 2)).map(parts, parts[?1].orValue('').startsWith($pattern)
     ? {'trait': dyn(parts[0]), 'pattern': dyn('^' + [parts[1].substring(1)].map(text,
         $text)[0] + '$')}
     : {'trait': dyn(parts[0]), 'values': dyn(parts[?1].orValue('').split($or).map(text, text != '',
         $text))})))`, with{
-			"lines": r.lines, "any": quote(syntax.Any), "and": quote(syntax.And), "is": quote(syntax.Is),
-			"or": quote(syntax.Or), "pattern": quote(syntax.Pattern), "text": unescape("text"),
-		})
-	}
-	return r.define(shape.Name+" claims", `$lines.transformList(i, words, words[0] == $name && size(words) == $size, $matches[i])`,
-		with{"lines": r.lines, "matches": r.matches, "name": quote(shape.Name), "size": strconv.Itoa(1 + len(listSteps(shape)))})
+		"lines": lines, "any": quote(syntax.Any), "and": quote(syntax.And), "is": quote(syntax.Is),
+		"or": quote(syntax.Or), "pattern": quote(syntax.Pattern), "text": unescape("text"),
+	})
+}
+
+// isPlain tests for a word such as name=a,b. Most are like that, and need none
+// of the parsing above.
+func isPlain(word string, trait claim.Trait) string {
+	value := "[^" + syntax.And + syntax.Or + syntax.Pattern + "%]+"
+	return word + ".matches(" + quote("^"+regexp.QuoteMeta(trait.Name+syntax.Is)+value+"("+syntax.Or+value+")*$") + ")"
+}
+
+func valuesStart(trait claim.Trait) string { return strconv.Itoa(len(trait.Name + syntax.Is)) }
+
+// plainValues starts a conditional that gives the values of a plain word.
+func plainValues(word string, trait claim.Trait) string {
+	return isPlain(word, trait) + " ? " + word + ".substring(" + valuesStart(trait) + ").split(" + quote(syntax.Or) + ")"
 }
 
 func unescape(text string) string {

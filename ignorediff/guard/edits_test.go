@@ -129,6 +129,21 @@ func TestEditsToRoutes(t *testing.T) {
 		edit{"claim one more", "new: s=100 c=0; web: s=100 c=0", "new: s=80 c=20; web: s=80 c=20"})
 }
 
+func TestEachRouteAnswersToItsOwnClaims(t *testing.T) {
+	const claims = "http-weights name=a,b host=c,s\nhttp-weights name=~p.* host=c,s\nhttp-weights name=d host=x,y\nhttp-weights name=d,e%2Cf host=c,s"
+	held := func(name string, items ...string) bool {
+		live := fmt.Sprintf("%s: %s=80 %s=20", name, items[0], items[1])
+		git := fmt.Sprintf("%s: %s=100 %s=0", name, items[0], items[1])
+		return istio.text(synced(t, istio.object(claims, git), istio.object(claims, live))) == live
+	}
+	for name, want := range map[string]bool{"a": true, "b": true, "pq": true, "d": true, "e,f": true, "a,b": false, "e": false, "ab": false, "": false} {
+		assert.Equal(t, want, held(name, "s", "c"), name)
+	}
+	assert.True(t, held("d", "x", "y"))
+	assert.False(t, held("a", "x", "y"))
+	assert.False(t, held("b", "s", "y"))
+}
+
 func TestRoutesThatLookAlike(t *testing.T) {
 	istio.check(t, "http-routes name=testers\nhttp-weights name=a,b,d,e host=c,s", "testers: c; a: s=80 c=20; b: s=80 c=20; c: s=80 c=20; d: s=80 c=20; e: s=50 c=50",
 		edit{"re-sync", "a: s=100 c=0; b: s=100 c=0; c: s=100 c=0; d: s=100 c=0; e: s=100 c=0",

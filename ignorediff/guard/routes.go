@@ -115,7 +115,7 @@ func (l *routeList) key(item string) string {
 		if slices.Contains(trait.Path, claim.Each) {
 			parts = append(parts, traitValues(trait, item, trait.Path, 0)+".join(',')")
 		} else {
-			parts = append(parts, compared(trait, "string("+optional(item, keysOf(trait.Path...))+".orValue(''))"))
+			parts = append(parts, singleValue(trait, item))
 		}
 	}
 	if len(parts) == 0 {

@@ -11,31 +11,40 @@ import (
 // picker finds the claims on a shape that pick an item of a routeList.
 type picker struct {
 	selector
-	claims string
+	// lines and claims hold the same claims, as words and parsed.
+	lines, claims string
 	// names holds for each claim the keys that it picks. It is set where an
 	// item's key is its one trait, which makes the test for each item cheap.
 	names string
 }
 
 func (rs *routes) picker(shape *claim.Shape) picker {
-	p := picker{claims: rs.claims(shape)}
-	if len(rs.steps) == 0 {
+	p := picker{lines: rs.linesOf(shape)}
+	if p.claims = rs.claims(shape, p.lines); len(rs.steps) == 0 {
 		return p
 	}
 	p.traits = shape.Path[len(rs.steps)-1].Traits
-	if key := rs.identifying(); len(p.traits) == 1 && len(key) == 1 && key[0].Name == p.traits[0].Name && !slices.Contains(key[0].Path, claim.Each) {
+	if key := rs.identifying(); len(p.traits) == 1 && len(key) == 1 && key[0].Name == p.traits[0].Name && isSingle(key[0]) {
 		p.names = rs.define(shape.Name+" names", `
-$claims.map(claim, size(claim[0]) == 1 && claim[0][0].trait == $trait && has(claim[0][0].values) ? claim[0][0].values
-  : ($git + $live).filter(key, [{$trait: [key]}].exists(shown,
-    $meets)))`, with{"claims": p.claims, "trait": quote(key[0].Name), "git": rs.git.keys, "live": rs.live.keys, "meets": p.meets()})
+$lines.transformList(n, words, $plain
+  : [$claims[n]].map(claim, ($git + $live).filter(key, [{$trait: [key]}].exists(shown,
+    $meets)))[0])`, with{
+			"lines": p.lines, "plain": plainValues("words[1]", key[0]), "claims": p.claims,
+			"trait": quote(key[0].Name), "git": rs.git.keys, "live": rs.live.keys, "meets": p.meets(),
+		})
 	}
 	return p
+}
+
+// isSingle reports whether an item shows one value for a trait, which a claim lists or does not.
+func isSingle(trait claim.Trait) bool {
+	return !slices.Contains(trait.Path, claim.Each) && trait.Compare != claim.SameSet
 }
 
 // any is false only when no claim picks any item.
 func (p picker) any(s side) string {
 	if p.names == "" {
-		return "(size(" + p.claims + ") > 0)"
+		return "(size(" + p.lines + ") > 0)"
 	}
 	return p.names + ".exists(names, sets.intersects(" + s.keys + ", names))"
 }
@@ -44,7 +53,7 @@ func (p picker) any(s side) string {
 func (p picker) indexes(s side, index string) string {
 	switch {
 	case len(p.traits) == 0:
-		return p.claims + ".transformList(n, claim, n)"
+		return p.lines + ".transformList(n, words, n)"
 	case p.names != "":
 		return p.names + ".transformList(n, names, " + s.keys + "[" + index + "] in names, n)"
 	}
@@ -105,6 +114,11 @@ func traitValues(trait claim.Trait, from string, path []string, depth int) strin
 	item := "each" + strconv.Itoa(depth)
 	return listAt(from, keysOf(path[:each]...)) + ".map(" + item + ", " + traitValues(trait, item, path[each+1:], depth+1) +
 		`.join('\n')).join('\n').split('\n').filter(text, text != '')`
+}
+
+// singleValue is the text that item shows for a trait outside any list, or an empty one.
+func singleValue(trait claim.Trait, item string) string {
+	return compared(trait, "string("+optional(item, keysOf(trait.Path...))+".orValue(''))")
 }
 
 func compared(trait claim.Trait, text string) string {

@@ -18,14 +18,17 @@ type splitWriter struct {
 	routes *routes
 	// name starts the names of the variables.
 	name string
+	// git and live hold for each route in Git its items, and those of its partner.
+	git, live string
 	// weighing and inserting are set as far as the split has those shapes.
 	weighing, inserting picker
 }
 
 // carrySplit adds the edits for a split. Each step of CEL costs the API server
 // about a microsecond, so a route goes the shortest way that it can: nothing
-// when it is as the cluster has it, a copy when it repeats the route before
-// it, the weights alone when only they differ, and else it is rebuilt.
+// when it is as the cluster has it, two weights when it is a pair, a copy when
+// it repeats the route before it, the weights alone when its items are in the
+// same order, and else it is rebuilt.
 func (rs *routes) carrySplit(s *split, patch *patch) {
 	w := splitWriter{split: s, routes: rs, name: cmp.Or(s.weights, s.inserts).Name}
 	var pickers []picker
@@ -42,29 +45,34 @@ func (rs *routes) carrySplit(s *split, patch *patch) {
 		claims = append(claims, "dyn("+picker.indexes(rs.git, "i")+")")
 	}
 
+	names := with{
+		"lines": pickers[0].lines, "routes": rs.git.items, "partners": rs.partners, "claims": strings.Join(claims, ",\n"),
+		"items": w.items("route"), "liveItems": w.items(rs.live.items + "[i]"), "path": pointer(rs.at("i"), stepKeys(s.steps)),
+	}
+	w.git = rs.define(w.name+" in git", `$routes.map(route, $items)`, names)
+	w.live = rs.define(w.name+" live", `$partners.map(i, i < 0 ? [] : $liveItems)`, names)
+	names["git"], names["live"] = w.git, w.live
+	names["differing"] = rs.define(w.name+" differing", `
+size($lines) == 0 ? [] : $git.transformList(i, items, size(items) > 0 && items != $live[i], i)`, names)
+	if s.weights != nil {
+		names["differing"] = w.copyPairs(names["differing"], patch)
+	}
+
 	// A change is a list, which is cheaper than a map: the index of the route, the
 	// path of its split, and the items in Git, the live items and the claims on them.
-	names := with{
-		"any": pickers[0].any(rs.git), "git": rs.git.items, "partners": rs.partners, "claims": strings.Join(claims, ",\n"),
-		"items": w.items("route"), "liveItems": w.items(rs.live.items + "[" + rs.partners + "[i]]"),
-		"path": pointer(rs.at("i"), stepKeys(s.steps)),
-	}
 	names["changes"] = rs.define(w.name+" changes", `
-!$any ? [] : $git.transformList(i, route,
-  $partners[i] < 0 || $items != $liveItems,
-  [dyn(i), dyn($path), dyn([
-    dyn($items),
-    dyn($partners[i] < 0 ? [] : $liveItems),
-    $claims
-  ])]
-).filter(change, size(change[2][0]) > 0 && size(change[2][2]) > 0)`, names)
+$differing.map(i, [dyn(i), dyn($path), dyn([
+  dyn($git[i]),
+  dyn($live[i]),
+  $claims
+])]).filter(change, size(change[2][2]) > 0)`, names)
 	changes := names["changes"]
 	if len(rs.steps) > 0 {
 		names["repeats"] = rs.define(w.name+" repeats", `
 $changes.transformList(n, change, n > 0 && change[2] == $changes[n - 1][2] &&
   $partners[change[0]] != $partners[$changes[n - 1][0]])`, names)
 		changes = rs.define(w.name+" distinct", `$changes.transformList(n, change, !$repeats[n], change)`, names)
-		patch.copies = append(patch.copies, fill(`
+		patch.ready = append(patch.ready, fill(`
 $changes.transformList(n, change, $repeats[n],
   JSONPatch{op: 'copy', from: $changes[n - 1][1], path: change[1]})`, names))
 	}

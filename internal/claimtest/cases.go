@@ -124,4 +124,7 @@ var Largest = []Size{
 	{Routes: 2000, Claimed: 10, Rollouts: 1, Costly: true},
 	{Routes: 250, Claimed: 250, Rollouts: 1, Costly: true},
 	{Routes: 150, Claimed: 150, Rollouts: 150, Costly: true},
+	// Routes with no experiment take another way through the policy.
+	{Routes: 250, Claimed: 250, Rollouts: 1},
+	{Routes: 150, Claimed: 150, Rollouts: 150},
 }

@@ -94,7 +94,7 @@ func (t timing) ratio() float64 { return t.with / t.without }
 // timeInTurn alternates two writes for a fixed time, so that the quick ones,
 // which have the narrow target, get the most samples.
 func timeInTurn(without, with func()) timing {
-	const warmUp, length = 10, 8 * time.Second
+	const warmUp, length = 10, 15 * time.Second
 	writes := [2]func(){without, with}
 	var times [2][]float64
 	for turn, end := 0, time.Now().Add(length); turn < 2*warmUp || time.Now().Before(end); turn++ {
