@@ -26,6 +26,7 @@ var everydayYAML = []string{
 }
 
 var otherYAML = []string{
+	"apiVersion: v1\nkind: A\nmetadata:\n  annotations:\n    a: >\n      two\n\n      paragraphs\n    helm.sh/hook: b\n",
 	"a: &x {b: 1}\nc:\n  <<: *x\n", "a: >\n  two\n\n  paragraphs\n", "a: plain\n  goes on\n", "a:\tb\n", "a: !!str 1\n", "a: .inf\n",
 	`{"apiVersion": "v1", "kind": "List", "items": [{"kind": "A", "apiVersion": "b"}]}`,
 	"%YAML 1.1\n---\na: b\n...\n---\nc: d\n", "\xFF\xFEa\x00:\x00 \x00b\x00",
@@ -130,7 +131,8 @@ func scrambleObject(random *rand.Rand) string {
 		return pick("a", "web-1", `"b"`, "'c' # d", odd)
 	}
 	entries := func() string {
-		return pick("", " {}", " {helm.sh/chart: a, b: c}", "\n    app: helm.sh", "\n    fluxcd.io/a: 1\n    b: c", "\n    'x.argoproj.io/a': |\n      b", "\n  - truce.gitops")
+		return pick("", " {}", " {helm.sh/chart: a, b: c}", "\n    app: helm.sh", "\n    fluxcd.io/a: 1\n    b: c", "\n    'x.argoproj.io/a': |\n      b", "\n  - truce.gitops",
+			"\n    a: >\n      two\n\n      paragraphs\n    helm.sh/hook: b")
 	}
 	lines := []string{"apiVersion: " + pick("v1", "argoproj.io/v1", value()), "kind: " + value()}
 	for range random.IntN(3) {

@@ -90,7 +90,11 @@ func (p *quickParser) keptValue(indent int) map[string]any {
 	for _, domain := range keptDomains {
 		if !p.gaveUp && strings.Contains(p.text[builder.at:p.at], domain) {
 			builder.skimming = false
-			return keptEntries(builder.fieldValue(indent))
+			value := builder.fieldValue(indent)
+			if builder.gaveUp {
+				p.giveUp() // Skimming accepts folded text that building does not.
+			}
+			return keptEntries(value)
 		}
 	}
 	return nil
