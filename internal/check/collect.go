@@ -3,7 +3,9 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/truce-gitops/truce/ignorediff/finding"
 	"github.com/truce-gitops/truce/ignorediff/version"
@@ -43,8 +45,7 @@ func (c *checker) collect(scopes []*scope) *Result {
 		}
 		result.Skipped = append(result.Skipped, s.skips...)
 		result.Versions = append(result.Versions, s.assumptions()...)
-		result.Notices = append(result.Notices, s.annotationNotices()...)
-		result.Notices = append(result.Notices, s.trustNotices()...)
+		result.Notices = append(result.Notices, slices.Concat(s.annotationNotices(), s.trustNotices(), s.extensionNotices())...)
 	}
 	result.Skipped = append(result.Skipped, rankSkips(c.repository.Skipped, scopes)...)
 	result.Notices = append(result.Notices, c.unusedSuppressions(used)...)
@@ -91,6 +92,16 @@ func (r *Result) sort() {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Text, b.Text))
 	})
 	r.Versions, r.Notices = slices.Compact(r.Versions), slices.Compact(r.Notices)
+}
+
+// extensionNotices explains a Rollout that no app applies, where its file's name may be why.
+func (s *scope) extensionNotices() (notices []Notice) {
+	for _, r := range s.rollouts {
+		if extension := filepath.Ext(r.source.File); s.app == nil && extension != strings.ToLower(extension) {
+			notices = append(notices, Notice{r.source.Position, "Argo CD and Flux take a file from a folder only if its extension is in lower case"})
+		}
+	}
+	return notices
 }
 
 func (r *rollout) coverage() Rollout {

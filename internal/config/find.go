@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 )
 
-var fileNames = []string{".truce.yaml", ".truce.yml"}
+// fileNames are tried a row at a time, since on some systems both rows name the same files.
+var fileNames = [][]string{{".truce.yaml", ".truce.yml"}, {".truce.YAML", ".truce.YML"}}
 
 // Load returns the settings for the given PATH operands. It reads the named
 // file, or else the nearest .truce.yaml at or above them within their checkout.
@@ -79,13 +80,18 @@ func findFile(workingDir string, dirs []string) (string, error) {
 
 func nearestFiles(dir string) (found []string) {
 	for ; ; dir = filepath.Dir(dir) {
-		for _, name := range fileNames {
-			if exists(dir, name) {
-				found = append(found, filepath.Join(dir, name))
+		for _, names := range fileNames {
+			for _, name := range names {
+				if exists(dir, name) {
+					found = append(found, filepath.Join(dir, name))
+				}
+			}
+			if len(found) > 0 {
+				return found
 			}
 		}
-		if len(found) > 0 || exists(dir, ".git") || dir == filepath.Dir(dir) {
-			return found
+		if exists(dir, ".git") || dir == filepath.Dir(dir) {
+			return nil
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // ErrNotManifest matches the errors of files that were evidently never meant
-// to be read as manifests: templates, binary or encrypted files, and JSON that
-// does not mention an apiVersion.
+// to be read as manifests: templates, binary or encrypted files, and broken JSON
+// or text in a legacy encoding that does not mention an apiVersion.
 var ErrNotManifest = errors.New("not a manifest")
 
 // Error is a fault in a file. Its text never quotes a value from the file.

@@ -46,7 +46,14 @@ func Resolve(path string) (string, error) {
 		// Not Join: a leading ".." must leave the real directory, not the link to it.
 		path = dir + string(filepath.Separator) + path
 	}
-	return filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		// For a loop, the system's error is in plain words and the library's is not.
+		if _, plain := os.Stat(path); plain != nil {
+			err = plain
+		}
+	}
+	return resolved, err
 }
 
 // entry is a file or directory by the name that was found, and with no links.

@@ -226,6 +226,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		{"apiVersion: argoproj.io/v1alpha1\nkind: rollout\n", `f:2: Kubernetes knows no kind "rollout": write Rollout`, false},
 		{head + "  a: {{ .Values.hunter2 }}\n", "f:6: a key must be a string, a number or a boolean; the file looks like a template", true},
 		{"{{- if .Values.a }}\nkind: A\n{{- end }}\n", "looks like a template", true},
+		{"# caf\xe9\nreplicas: 2\n", "f:1: not valid UTF-8", true},
 		{"\x00GITCRYPT\x00\x9F", "f:1: holds binary or encrypted data", true},
 	} {
 		_, err := manifest.Parse("f", []byte(test.text), manifest.Options{})

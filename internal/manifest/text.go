@@ -90,7 +90,11 @@ func DecodeText(file string, data []byte) ([]byte, error) {
 		return nil, &Error{Position{file, lineAt(data, at)}, notManifest("holds binary or encrypted data, not text")}
 	}
 	if !utf8.Valid(data) {
-		return nil, &Error{Position{file, lineAt(data, firstInvalid(data))}, errors.New("not valid UTF-8: save the file as UTF-8")}
+		cause := errors.New("not valid UTF-8: save the file as UTF-8")
+		if !bytes.Contains(data, []byte("apiVersion")) {
+			cause = notManifest(cause.Error())
+		}
+		return nil, &Error{Position{file, lineAt(data, firstInvalid(data))}, cause}
 	}
 	return data, nil
 }
