@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
 )
 
@@ -38,6 +39,8 @@ func startProcess() (*process, error) {
 	}
 	marker := rand.Text()
 	cmd := exec.Command(program, workerFlag, marker)
+	// Garbage must not count towards the limit. Set this way, it also overrides whatever the program does about it.
+	cmd.Env = append(os.Environ(), "GOMEMLIMIT="+strconv.Itoa(memoryLimit*3/4))
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -43,7 +43,6 @@ func init() {
 // serve answers requests from stdin until the parent closes it or dies.
 func serve(marker string) {
 	time.Local = time.UTC // as in Argo CD's container
-	debug.SetMemoryLimit(memoryLimit * 3 / 4)
 	debug.SetMaxStack(memoryLimit)
 	var in interpreter
 	requests := json.NewDecoder(os.Stdin)
