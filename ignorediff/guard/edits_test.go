@@ -224,6 +224,32 @@ func TestHeaderRulesDoNotOverfillTheMatches(t *testing.T) {
 	assert.Equal(t, "a: s=80 c=20; b: x; testers: c", gateway.text(synced(t, withMatches("a: s=100 c=0; b: x; testers: c", 64, 62, 2), live)), "a copy in Git counts once")
 }
 
+func TestANullWeightLeavesTheOtherHeld(t *testing.T) {
+	withNull := func(text string) *unstructured.Unstructured {
+		object := contour.object("weights * name=c,s", text)
+		return claimtest.Copy(tree.Set(object.Object, tree.Path{"spec", "routes", 0, "services", 1, "weight"}, nil))
+	}
+	assert.Equal(t, withNull(": s=80 c"), synced(t, withNull(": s=100 c"), withNull(": s=80 c")))
+}
+
+func TestNeitherManyEditsNorLongNamesReachTheCostLimit(t *testing.T) {
+	routes := func(count int, prefix, items string) string {
+		texts := make([]string, count)
+		for i := range texts {
+			texts[i] = fmt.Sprintf("%s%d: %s", prefix, i, items)
+		}
+		return strings.Join(texts, "; ")
+	}
+	istio.check(t, "http-weights name=web host=c,s", "web: s=80 c=20; "+routes(2000, "r", "x=50 y=50"),
+		edit{"every route edited", "web: s=100 c=0; " + routes(2000, "r", "x=60 y=40"), "web: s=80 c=20; " + routes(2000, "r", "x=60 y=40")})
+
+	long, claims := strings.Repeat("n", 140), ""
+	for i := range 150 {
+		claims += fmt.Sprintf("http-weights name=%s%d host=c,s\n", long, i)
+	}
+	istio.check(t, claims, routes(150, long, "s=80 c=20"), edit{"long names", routes(150, long, "s=100 c=0"), routes(150, long, "s=80 c=20")})
+}
+
 func TestWeightsThatAPatchCannotHoldAreLeftAlone(t *testing.T) {
 	contour.check(t, "weights * name=c,s", ": s=9007199254740993 c=1", edit{"in order", ": s=100 c=0", ""}, edit{"reordered", ": c=0 s=100", ""})
 }

@@ -25,20 +25,21 @@ func (w splitWriter) copyPairs(routes string, patch *patch) (rest string) {
 		for _, key := range sortedSet(traitKeys) {
 			tests = append(tests, optional(git, keysOf(key))+" == "+optional(live, keysOf(key)))
 		}
-		tests = append(tests, w.weight(live)+".orValue("+maxExact+") < "+maxExact)
+		tests = append(tests, "type("+w.weight(live)+".orValue(dyn(null))) == int && "+live+"["+quote(w.weightKey())+"] < "+maxExact)
 	}
 	names := with{
 		"routes": routes, "git": w.git, "live": w.live, "weight": quote(w.weightKey()),
-		"tests": strings.Join(append(tests, w.someClaim(claimed)), " &&\n"),
+		"tests": strings.Join(append(tests, w.someClaim(routes, claimed)), " &&\n"),
 	}
-	names["pairs"] = w.routes.define(w.name+" pairs", `
-size($routes) == 0 ? [] : $git.transformList(i, git, i in $routes && size(git) == 2 && [$live[i]].all(live, size(live) == 2 &&
-  $tests), i)`, names)
+	names["paired"] = w.routes.define(w.name+" paired", `
+$routes.map(i, [$git[i]].all(git, size(git) == 2 && [$live[i]].all(live, size(live) == 2 &&
+  $tests)))`, names)
+	names["pairs"] = w.routes.define(w.name+" pairs", `false in $paired ? $routes.transformList(n, i, $paired[n], i) : $routes`, names)
 	for _, j := range []string{"0", "1"} {
 		path := pointer(w.routes.at("i"), slices.Concat(stepKeys(w.steps), keysOf(j, w.weightKey())))
 		patch.ready = append(patch.ready, fill(`$pairs.map(i, JSONPatch{op: 'add', path: $path, value: $live[i][$j][$weight]})`, names.and(with{"path": path, "j": j})))
 	}
-	return w.routes.define(w.name+" unpaired", `size($pairs) == size($routes) ? [] : $routes.filter(i, !(i in $pairs))`, names)
+	return w.routes.define(w.name+" unpaired", `false in $paired ? $routes.transformList(n, i, !$paired[n], i) : []`, names)
 }
 
 // claimsBoth tests whether the claim n lists two items by plain values. It is
@@ -55,20 +56,28 @@ func (w splitWriter) claimsBoth(a, b string) string {
 	return strings.Join(tests, " ||\n")
 }
 
-// someClaim applies a test to a claim n on the route i. It may miss one that passes.
+// someClaim applies a test to a claim n on the route i, which is one of routes.
+// It may miss one that passes.
 //
-// To ask every claim about every route is quadratic where many Rollouts share an
+// To ask every claim about every route is slow where many Rollouts share an
 // object. So the plain names go into one text, with a line for each claim, where
-// a single step finds the first that has the route's name.
-func (w splitWriter) someClaim(test string) string {
+// a single step finds the first that has the route's name. That step counts
+// towards the cost limit by the length of the text.
+func (w splitWriter) someClaim(routes, test string) string {
 	p, git := w.weighing, w.routes.git
+	ask := fill("$indexes.exists(n,\n  $test)", with{"indexes": p.indexes(git, "i"), "test": test})
 	if p.names == "" {
-		return fill("$indexes.exists(n,\n  $test)", with{"indexes": p.indexes(git, "i"), "test": test})
+		return ask
 	}
-	names := with{"lines": p.lines, "plain": isPlain("words[1]", p.traits[0]), "start": valuesStart(p.traits[0]), "key": git.keys + "[i]", "test": test}
+	names := with{
+		"lines": p.lines, "plain": isPlain("words[1]", p.traits[0]), "start": valuesStart(p.traits[0]),
+		"routes": routes, "key": git.keys + "[i]", "test": test, "ask": ask,
+	}
 	names["directory"] = w.routes.define(w.name+" directory", `
 $lines.map(words, $plain ? ',' + words[1].substring($start) + ',' : '').join('\n') + '\n'`, names)
+	names["searches"] = w.routes.define(w.name+" searches", `size($lines) > 2 && size($directory) * size($routes) < 400000`, names)
 	return fill(`
-!$key.matches('[,\\n]') && [size($directory.split(',' + $key + ',', 2)[0].split('\n')) - 1].all(n, n < size($lines) && (
-  $test))`, names)
+(!$searches ? $ask
+  : !$key.matches('[,\\n]') && [size($directory.split(',' + $key + ',', 2)[0].split('\n')) - 1].all(n, n < size($lines) && (
+    $test)))`, names)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/truce-gitops/truce/ignorediff/stamp"
 	"github.com/truce-gitops/truce/internal/claimtest"
@@ -65,7 +66,7 @@ func compare(b *testing.B, updates []update, install func(*guarded) (uninstall f
 		plain, withGuard := servers[1-half], servers[half]
 		uninstall := install(withGuard)
 		for i, u := range updates {
-			halves[i][half] = timeInTurn(plain.prepare(b, u), withGuard.prepare(b, u))
+			halves[i][half] = timeInTurn(plain.prepare(b, u, false), withGuard.prepare(b, u, true))
 		}
 		require.Zero(b, withGuard.failures(b), "a policy that fails is quick")
 		uninstall()
@@ -111,11 +112,14 @@ func median(times []float64) float64 { return slices.Sorted(slices.Values(times)
 
 // prepare stores the object of an update, and returns the write to time. Each
 // write changes an annotation, so that it reaches etcd.
-func (g *guarded) prepare(b *testing.B, u update) (write func()) {
+func (g *guarded) prepare(b *testing.B, u update, holds bool) (write func()) {
 	namespace := g.NewNamespace(b)
 	git := in(namespace, "shop", u.git)
 	g.flux.mustApply(b, git)
 	live := g.rollouts.replace(b, in(namespace, "shop", u.live))
+	if holds && u.byEngine {
+		require.Equal(b, live.Object["spec"], g.flux.mustApply(b, git, client.DryRunAll).Object["spec"], u.name)
+	}
 	serial := 0
 	return func() {
 		serial++
@@ -143,6 +147,10 @@ func guardedUpdates(b *testing.B) (updates []update) {
 	first.Claims = first.Claims[:2]
 	add("50 routes of 50 Rollouts, one in a release", shared.Object, first.Midway())
 	add("50 routes of 50 Rollouts, all in a release", shared.Object, shared.Midway())
+	trial := claimtest.Large(b, claimtest.Size{Routes: 50, Claimed: 1, Rollouts: 1, Costly: true})
+	add("50 routes, one Rollout has 1, in an experiment", trial.Object, trial.Midway())
+	trials := claimtest.Large(b, claimtest.Size{Routes: 50, Claimed: 50, Rollouts: 1, Costly: true})
+	add("50 routes, one Rollout has 50, in an experiment", trials.Object, trials.Midway())
 	service := claimtest.Named(b, "istio/Service")
 	add("Service", service.Object, service.Midway())
 	return updates
