@@ -86,8 +86,8 @@ func trusts(condition, user string, groups []string) bool {
 
 // TrustAdvice says what to do about UntrustedAccount.
 func (a *App) TrustAdvice() string {
-	return fmt.Sprintf("It is applied as the service account %[1]s, and the guard drops the stamps of an account that it does not trust. "+
-		"Install the guard from truce generate guard --trust-service-account %[1]s", a.UntrustedAccount)
+	return fmt.Sprintf("It seems to be applied as the service account %[1]s, and the guard drops the stamps of an account that it does not trust. "+
+		"If that account is the engine's, install the guard from truce generate guard --trust-service-account %[1]s", a.UntrustedAccount)
 }
 
 // trustNotices are no findings, since the guard is often installed from elsewhere.

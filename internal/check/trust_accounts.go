@@ -35,12 +35,11 @@ func (s *scope) argoCDAccounts() []account {
 		if settings.Data["application.sync.impersonation.enabled"] == "true" {
 			return s.impersonatedAccounts()
 		}
-		switch holder := settings.Object; holder.GetKind() {
-		case "ArgoCD":
-			controller = account{cmp.Or(holder.GetNamespace(), controller.namespace), holder.GetName() + "-" + controller.name}
-		case "ConfigMap":
-			controller.namespace = cmp.Or(holder.GetNamespace(), controller.namespace)
+		// An app lies in Argo CD's own namespace, unless others are allowed.
+		if settings.Params["application.namespaces"] != "" {
+			controller.namespace = ""
 		}
+		controller = account{cmp.Or(settings.Namespace, controller.namespace), cmp.Or(settings.Account, controller.name)}
 	}
 	if s.app.Cluster != "" || controller.namespace == "" {
 		return nil
@@ -53,14 +52,14 @@ func (s *scope) argoCDAccounts() []account {
 // destination may give only its cluster's name.
 func (s *scope) impersonatedAccounts() (accounts []account) {
 	spec := s.app.Object.Object["spec"]
-	destination := tree.Text(spec, "destination", "namespace")
+	server, destination := tree.Text(spec, "destination", "server"), tree.Text(spec, "destination", "namespace")
 	home := cmp.Or(destination, s.app.Namespace, unknownNamespace)
 	for _, project := range s.projects {
 		if project.ref.Name != cmp.Or(tree.Text(spec, "project"), "default") {
 			continue
 		}
 		for _, entry := range tree.List(project.Object.Object, "spec", "destinationServiceAccounts") {
-			if pattern, err := glob.Compile(tree.Text(entry, "namespace")); err != nil || !pattern.Match(destination) {
+			if !globMatches(tree.Text(entry, "namespace"), destination) || server != "" && !globMatches(tree.Text(entry, "server"), server) {
 				continue
 			}
 			named := account{home, tree.Text(entry, "defaultServiceAccount")}
@@ -68,7 +67,7 @@ func (s *scope) impersonatedAccounts() (accounts []account) {
 				named = account{namespace, name}
 			}
 			accounts = append(accounts, named)
-			if server := tree.Text(entry, "server"); server == "*" || server == tree.Text(spec, "destination", "server") {
+			if server != "" || tree.Text(entry, "server") == "*" {
 				break
 			}
 		}
@@ -77,4 +76,9 @@ func (s *scope) impersonatedAccounts() (accounts []account) {
 		return []account{{home, "NAME"}}
 	}
 	return accounts
+}
+
+func globMatches(pattern, text string) bool {
+	compiled, err := glob.Compile(pattern)
+	return err == nil && compiled.Match(text)
 }

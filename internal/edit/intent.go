@@ -138,6 +138,9 @@ func (u *unit) planFor(definition map[string]any, inventory claim.Inventory, opt
 		return state == stamp.Missing || state == stamp.Stale
 	})
 	if known := u.app.ArgoCD; known != nil {
+		if !stampsArrive {
+			inventory.Targets = withoutStamps(inventory.Targets)
+		}
 		parsed, err := argocd.ParseApp(object)
 		app := *known
 		app.Rules, app.SyncOptions, app.Guard = parsed.Rules, parsed.SyncOptions, known.Guard && stamped

@@ -35,3 +35,14 @@ func (r *run) stamps() ([]*change, error) {
 	}
 	return r.objectChanges(edits)
 }
+
+// withoutStamps returns targets as a cluster has them that drops their stamps,
+// so that the stamp rules in argocd-cm hide nothing.
+func withoutStamps(targets []claim.Target) []claim.Target {
+	targets = slices.Clone(targets)
+	for i, target := range targets {
+		targets[i].Object = target.Object.DeepCopy()
+		stamp.Apply(targets[i].Object, nil)
+	}
+	return targets
+}

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -166,6 +167,25 @@ func (e *evidence) addData(data map[string]string, object manifest.Object, locat
 		}
 		return locate(key)
 	}}
+	if earlier != nil {
+		e.settings.Namespace, e.settings.Account = earlier.Namespace, earlier.Account
+	}
+	e.settings.Namespace = cmp.Or(installNamespace(object), e.settings.Namespace)
+	if object.GetKind() == "ArgoCD" {
+		e.settings.Account = object.GetName() + "-argocd-application-controller"
+	}
+}
+
+// installNamespace returns where the holder of Argo CD's settings puts them.
+func installNamespace(holder manifest.Object) string {
+	switch spec := holder.Object["spec"]; holder.GetKind() {
+	case Application:
+		return tree.Text(spec, "destination", "namespace")
+	case HelmRelease, Kustomization:
+		return cmp.Or(tree.Text(spec, "targetNamespace"), holder.GetNamespace())
+	default:
+		return holder.GetNamespace()
+	}
 }
 
 func (e *evidence) addParams(data any, object manifest.Object) {

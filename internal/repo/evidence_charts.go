@@ -74,6 +74,7 @@ func (e *evidence) addChart(chart build.Chart, user manifest.Object) {
 func (e *evidence) addArgoCDValues(values map[string]any, files []string, user manifest.Object) {
 	if data, ok := argocdcm.FromHelmValues(values); ok {
 		e.addData(data, user, func(key string) manifest.Position { return locateText(key, files, user.Position) })
+		e.settings.Account = tree.Text(values, "controller", "serviceAccount", "name")
 	}
 	params, _ := tree.Get(values, "configs", "params")
 	e.addParams(params, user)

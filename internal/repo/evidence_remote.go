@@ -41,6 +41,7 @@ func (e *evidence) addKustomization(b *build.Builder, unit *scan.Unit, seen map[
 		return
 	}
 	seen[unit] = true
+	outside := e.settings
 	for _, part := range unit.Parts {
 		e.addKustomization(b, part, seen)
 	}
@@ -70,6 +71,9 @@ func (e *evidence) addKustomization(b *build.Builder, unit *scan.Unit, seen map[
 			patch.Patch, where.File = string(text), filepath.Join(unit.Path, patch.Path)
 		}
 		e.addPatches([]types.Patch{patch}, where)
+	}
+	if e.settings != outside && k.Namespace != "" {
+		e.settings.Namespace = k.Namespace
 	}
 }
 

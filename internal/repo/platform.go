@@ -70,6 +70,9 @@ type ArgoCDSettings struct {
 	Data map[string]string
 	// Params has the keys of argocd-cmd-params-cm, such as controller.diff.server.side.
 	Params map[string]string
+	// Namespace is where Argo CD runs, and Account is the service account of its
+	// application controller. Each is empty unless the repository says it.
+	Namespace, Account string
 	// Object holds Data: the ConfigMap, the operator's resource, or the app with the Helm values.
 	Object manifest.Object
 	// Locate returns where a key of Data is written, or else where it would go.
