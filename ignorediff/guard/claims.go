@@ -12,7 +12,7 @@ import (
 // that it does not understand picks nothing.
 type reader struct {
 	*program
-	text, lines string
+	text, lines, wholePercentages string
 }
 
 func newReader(options Options) *reader {

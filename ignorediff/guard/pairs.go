@@ -25,7 +25,7 @@ func (w splitWriter) copyPairs(routes string, patch *patch) (rest string) {
 		for _, key := range sortedSet(traitKeys) {
 			tests = append(tests, optional(git, keysOf(key))+" == "+optional(live, keysOf(key)))
 		}
-		tests = append(tests, "type("+w.weight(live)+".orValue(dyn(null))) == int && "+live+"["+quote(w.weightKey())+"] < "+maxExact)
+		tests = append(tests, w.weight(live)+".orValue(-1) in "+w.routes.percentages())
 	}
 	names := with{
 		"routes": routes, "git": w.git, "live": w.live, "weight": quote(w.weightKey()),
@@ -40,6 +40,19 @@ $routes.map(i, [$git[i]].all(git, size(git) == 2 && [$live[i]].all(live, size(li
 		patch.ready = append(patch.ready, fill(`$pairs.map(i, JSONPatch{op: 'add', path: $path, value: $live[i][$j][$weight]})`, names.and(with{"path": path, "j": j})))
 	}
 	return w.routes.define(w.name+" unpaired", `false in $paired ? $routes.transformList(n, i, !$paired[n], i) : []`, names)
+}
+
+// percentages returns the list of 0 to 100. To look a weight up there is one
+// step, which unlike a comparison cannot fail on a null.
+func (r *reader) percentages() string {
+	if r.wholePercentages == "" {
+		numbers := make([]string, 101)
+		for i := range numbers {
+			numbers[i] = strconv.Itoa(i)
+		}
+		r.wholePercentages = r.define("percentages", "["+strings.Join(numbers, ",")+"]", nil)
+	}
+	return r.wholePercentages
 }
 
 // claimsBoth tests whether the claim n lists two items by plain values. It is
@@ -75,7 +88,7 @@ func (w splitWriter) someClaim(routes, test string) string {
 	}
 	names["directory"] = w.routes.define(w.name+" directory", `
 $lines.map(words, $plain ? ',' + words[1].substring($start) + ',' : '').join('\n') + '\n'`, names)
-	names["searches"] = w.routes.define(w.name+" searches", `size($lines) > 2 && size($directory) * size($routes) < 400000`, names)
+	names["searches"] = w.routes.define(w.name+" searches", `size($directory) > 100 && size($directory) * size($routes) < 400000`, names)
 	return fill(`
 (!$searches ? $ask
   : !$key.matches('[,\\n]') && [size($directory.split(',' + $key + ',', 2)[0].split('\n')) - 1].all(n, n < size($lines) && (

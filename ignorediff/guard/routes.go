@@ -44,9 +44,12 @@ func (r *reader) carryList(list *routeList, patch *patch) {
 		if list.inserts != nil {
 			patch.moves = append(patch.moves, rs.mirrorInserted())
 		}
+		// The first case is a shortcut for a list in which Git has moved nothing.
 		rs.partners = r.define(name+" partners", `
-[$shift].map(shift, $git.transformList(i, key, $live[?i + shift] == optional.of(key) ? i + shift : $live.indexOf(key)))[0]`,
-			with{"git": rs.git.keys, "live": rs.live.keys, "shift": rs.shift})
+[$shift].map(shift, size($live) == size($git) + shift && $inserted.map(i, $live[i]) + $git == $live
+  ? $git.transformList(i, key, i + shift)
+  : $git.transformList(i, key, $live[?i + shift] == optional.of(key) ? i + shift : $live.indexOf(key)))[0]`,
+			with{"git": rs.git.keys, "live": rs.live.keys, "inserted": rs.live.inserted, "shift": rs.shift})
 	}
 	for _, shape := range list.values {
 		patch.edits = append(patch.edits, rs.carryItemValue(shape))
@@ -64,8 +67,8 @@ func (rs *routes) mirrorInserted() string {
 	picker := rs.picker(shape)
 	for name, s := range []*side{&rs.git, &rs.live} {
 		s.inserted = rs.define(shape.Name+[]string{" inserted in git", " inserted live"}[name], `
-!$any ? [] : $keys.transformList(i, key, size(
-  $picking) > 0, i)`, with{"any": picker.any(*s), "keys": s.keys, "picking": picker.indexes(*s, "i")})
+!$any ? [] : $keys.transformList(i, key,
+  $picked, i)`, with{"any": picker.any(*s), "keys": s.keys, "picked": picker.picked(*s)})
 	}
 	names := with{
 		"git": rs.git.items, "live": rs.live.items, "inGit": rs.git.inserted, "inLive": rs.live.inserted,

@@ -62,6 +62,14 @@ func (p picker) indexes(s side, index string) string {
   $meets, n))[0]`, with{"shown": p.shown(s.items + "[" + index + "]"), "claims": p.claims, "meets": p.meets()})
 }
 
+// picked tests whether any claim picks the item with the index i and the key key.
+func (p picker) picked(s side) string {
+	if p.names == "" {
+		return "size(" + p.indexes(s, "i") + ") > 0"
+	}
+	return p.names + ".exists(names, key in names)"
+}
+
 // at returns the claims with some indexes.
 func (p picker) at(indexes string) string { return indexes + ".map(n, " + p.claims + "[n])" }
 

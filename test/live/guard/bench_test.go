@@ -94,15 +94,13 @@ func (t timing) ratio() float64 { return t.with / t.without }
 
 // timeInTurn alternates two writes for a fixed time, so that the quick ones,
 // which have the narrow target, get the most samples.
-func timeInTurn(without, with func()) timing {
-	const warmUp, length = 10, 15 * time.Second
-	writes := [2]func(){without, with}
+func timeInTurn(without, with func() time.Duration) timing {
+	const warmUp, length = 10, 20 * time.Second
+	writes := [2]func() time.Duration{without, with}
 	var times [2][]float64
 	for turn, end := 0, time.Now().Add(length); turn < 2*warmUp || time.Now().Before(end); turn++ {
 		for _, side := range [2]int{turn % 2, 1 - turn%2} {
-			began := time.Now()
-			writes[side]()
-			times[side] = append(times[side], time.Since(began).Seconds()*1000)
+			times[side] = append(times[side], writes[side]().Seconds()*1000)
 		}
 	}
 	return timing{median(times[0][warmUp:]), median(times[1][warmUp:])}
@@ -110,26 +108,33 @@ func timeInTurn(without, with func()) timing {
 
 func median(times []float64) float64 { return slices.Sorted(slices.Values(times))[len(times)/2] }
 
-// prepare stores the object of an update, and returns the write to time. Each
-// write changes an annotation, so that it reaches etcd.
-func (g *guarded) prepare(b *testing.B, u update, holds bool) (write func()) {
+// prepare stores the object of an update, and returns a function that times the
+// write. Each write changes an annotation, so that it reaches etcd.
+//
+// With no guard an engine's write ends the release. So that both servers get
+// the same update to the same object, Rollouts first writes its state again.
+func (g *guarded) prepare(b *testing.B, u update, holds bool) func() time.Duration {
 	namespace := g.NewNamespace(b)
-	git := in(namespace, "shop", u.git)
+	git, midway := in(namespace, "shop", u.git), in(namespace, "shop", u.live)
 	g.flux.mustApply(b, git)
-	live := g.rollouts.replace(b, in(namespace, "shop", u.live))
+	live := g.rollouts.replace(b, midway)
 	if holds && u.byEngine {
 		require.Equal(b, live.Object["spec"], g.flux.mustApply(b, git, client.DryRunAll).Object["spec"], u.name)
 	}
 	serial := 0
-	return func() {
+	return func() time.Duration {
 		serial++
+		object, write := live, func() { require.NoError(b, g.rollouts.Update(b.Context(), live)) }
 		if u.byEngine {
-			rig.Set(b, git, strconv.Itoa(serial), "metadata", "annotations", "serial")
-			g.flux.mustApply(b, git)
-		} else {
-			rig.Set(b, live, strconv.Itoa(serial), "metadata", "annotations", "serial")
-			require.NoError(b, g.rollouts.Update(b.Context(), live))
+			object, write = git, func() { g.flux.mustApply(b, git) }
+			if u.live != u.git {
+				g.rollouts.replace(b, midway)
+			}
 		}
+		rig.Set(b, object, strconv.Itoa(serial), "metadata", "annotations", "serial")
+		began := time.Now()
+		write()
+		return time.Since(began)
 	}
 }
 
