@@ -130,7 +130,14 @@ func TestEditsToRoutes(t *testing.T) {
 }
 
 func TestEachRouteAnswersToItsOwnClaims(t *testing.T) {
-	const claims = "http-weights name=a,b host=c,s\nhttp-weights name=~p.* host=c,s\nhttp-weights name=d host=x,y\nhttp-weights name=d,e%2Cf host=c,s"
+	// Many claims are searched in another way than few.
+	for _, others := range []int{0, 8} {
+		testOwnClaims(t, strings.Repeat("http-weights name=other host=x,y\n", others)+
+			"http-weights name=a,b host=c,s\nhttp-weights name=~p.* host=c,s\nhttp-weights name=d host=x,y\nhttp-weights name=d,e%2Cf host=c,s")
+	}
+}
+
+func testOwnClaims(t *testing.T, claims string) {
 	held := func(name string, items ...string) bool {
 		live := fmt.Sprintf("%s: %s=80 %s=20", name, items[0], items[1])
 		git := fmt.Sprintf("%s: %s=100 %s=0", name, items[0], items[1])

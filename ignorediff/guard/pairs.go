@@ -84,13 +84,14 @@ func (w splitWriter) someClaim(routes, test string) string {
 	}
 	names := with{
 		"lines": p.lines, "plain": isPlain("words[1]", p.traits[0]), "start": valuesStart(p.traits[0]),
-		"routes": routes, "key": git.keys + "[i]", "test": test, "ask": ask,
+		"routes": routes, "keys": git.keys, "key": git.keys + "[i]", "test": test, "ask": ask,
 	}
 	names["directory"] = w.routes.define(w.name+" directory", `
 $lines.map(words, $plain ? ',' + words[1].substring($start) + ',' : '').join('\n') + '\n'`, names)
-	names["searches"] = w.routes.define(w.name+" searches", `size($directory) > 100 && size($directory) * size($routes) < 400000`, names)
+	names["searches"] = w.routes.define(w.name+" searches", `
+size($lines) > 7 && size($directory) * size($routes) < 400000 && !$keys.join('').matches('[,\\n]')`, names)
 	return fill(`
 (!$searches ? $ask
-  : !$key.matches('[,\\n]') && [size($directory.split(',' + $key + ',', 2)[0].split('\n')) - 1].all(n, n < size($lines) && (
+  : [size($directory.split(',' + $key + ',', 2)[0].split('\n')) - 1].all(n, n < size($lines) && (
     $test)))`, names)
 }

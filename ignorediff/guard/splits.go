@@ -26,8 +26,8 @@ type splitWriter struct {
 
 // carrySplit adds the edits for a split. Each step of CEL costs the API server
 // about a microsecond, so a route goes the shortest way that it can: nothing
-// when it is as the cluster has it, two weights when it is a pair, a copy when
-// it repeats the route before it, the weights alone when its items are in the
+// when it is as the cluster has it, a copy when it repeats the route before
+// it, two weights when it is a pair, the weights alone when its items are in the
 // same order, and else it is rebuilt.
 func (rs *routes) carrySplit(s *split, patch *patch) {
 	w := splitWriter{split: s, routes: rs, name: cmp.Or(s.weights, s.inserts).Name}
@@ -54,34 +54,46 @@ func (rs *routes) carrySplit(s *split, patch *patch) {
 	names["git"], names["live"] = w.git, w.live
 	names["differing"] = rs.define(w.name+" differing", `
 size($lines) == 0 ? [] : $git.transformList(i, items, size(items) > 0 && items != $live[i], i)`, names)
+	var copies []string
+	if len(rs.steps) > 0 {
+		names["differing"], copies = w.copyRepeats(names)
+	}
 	if s.weights != nil {
 		names["differing"] = w.copyPairs(names["differing"], patch)
 	}
+	patch.ready = append(patch.ready, copies...)
 
 	// A change is a list, which is cheaper than a map: the index of the route, the
 	// path of its split, and the items in Git, the live items and the claims on them.
-	names["changes"] = rs.define(w.name+" changes", `
+	changes := rs.define(w.name+" changes", `
 $differing.map(i, [dyn(i), dyn($path), dyn([
   dyn($git[i]),
   dyn($live[i]),
   $claims
 ])]).filter(change, size(change[2][2]) > 0)`, names)
-	changes := names["changes"]
-	if len(rs.steps) > 0 {
-		names["repeats"] = rs.define(w.name+" repeats", `
-$changes.transformList(n, change, n > 0 && change[2] == $changes[n - 1][2] &&
-  $partners[change[0]] != $partners[$changes[n - 1][0]])`, names)
-		changes = rs.define(w.name+" distinct", `$changes.transformList(n, change, !$repeats[n], change)`, names)
-		patch.ready = append(patch.ready, fill(`
-$changes.transformList(n, change, $repeats[n],
-  JSONPatch{op: 'copy', from: $changes[n - 1][1], path: change[1]})`, names))
-	}
 	if s.weights != nil {
 		var edits string
 		edits, changes = w.copyAligned(changes)
 		patch.edits = append(patch.edits, edits)
 	}
 	patch.edits = append(patch.edits, w.rebuild(changes))
+}
+
+// copyRepeats makes a copy of the route before it out of each that has the same
+// items on both sides, and the same claims. Those are the routes of one Rollout,
+// so the search is left out where there are many. It returns the other routes.
+func (w splitWriter) copyRepeats(names with) (rest string, copies []string) {
+	rs := w.routes
+	names = names.and(with{"from": pointer(rs.at(names["differing"]+"[n - 1]"), stepKeys(w.steps))})
+	names["claimed"] = rs.define(w.name+" claimed", `
+size($lines) > 7 ? [] : $differing.map(i, [
+  $claims])`, names)
+	names["repeats"] = rs.define(w.name+" repeats", `
+$claimed.transformList(n, claims, n > 0 && size(claims[0]) > 0 && claims == $claimed[n - 1] && [$differing[n]].all(i, [$differing[n - 1]].all(before,
+  $git[i] == $git[before] && $live[i] == $live[before] && $partners[i] != $partners[before])))`, names)
+	rest = rs.define(w.name+" distinct", `true in $repeats ? $differing.transformList(n, i, !$repeats[n], i) : $differing`, names)
+	return rest, []string{fill(`
+(true in $repeats ? $differing.transformList(n, i, $repeats[n], JSONPatch{op: 'copy', from: $from, path: $path}) : [])`, names)}
 }
 
 func (w splitWriter) items(route string) string { return listAt(route, stepKeys(w.steps)) }
