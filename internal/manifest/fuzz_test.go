@@ -168,8 +168,8 @@ func addSeeds(f *testing.F) {
 func FuzzQuick(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := DecodeText("f", []byte(text)); err == nil {
-			agreesWithLibrary(t, text)
+		if decoded, err := DecodeText("f", []byte(text)); err == nil {
+			agreesWithLibrary(t, string(decoded))
 		}
 	})
 }
