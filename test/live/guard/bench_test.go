@@ -32,7 +32,7 @@ type update struct {
 // BenchmarkUpdates times the same updates with and without the guard, and
 // prints the ratios of the medians:
 //
-//	go -C test/live test ./guard -run '^$' -bench . -benchtime 1x
+//	go -C test/live test ./guard -run '^$' -bench . -benchtime 1x -timeout 0
 //
 // The rig's etcd does not wait for the disk and the network is the loopback,
 // so the guard's share of an update is larger here than in a real cluster.
