@@ -45,12 +45,11 @@ func TestArgoCDSettings(t *testing.T) {
 		cell.Break{Object: "TraefikService/web", ID: finding.CanaryReverted})
 }
 
-// TestCheaperStampRules follows the advice in docs/guard.md.
-func TestCheaperStampRules(t *testing.T) {
+// TestStampRulesOfSomeKinds leaves Argo CD 3 at its defaults.
+func TestStampRulesOfSomeKinds(t *testing.T) {
 	g := start(t, rig.Options{})
 	g.install(t, "default")
 	configuration, data := withStampRules(t, "--kinds", "Service,VirtualService")
-	data["resource.compareoptions"] = "ignoreDifferencesOnResourceUpdates: false"
 	argoCD := g.StartArgoCD(t, rig.ArgoCDOptions{Version: "3.2", ConfigMap: data})
 	cell.Each(t, argoCD, configuration, cell.Named(t, "blue-green", "istio-header"), func(t *testing.T, c cell.Cell) {
 		assert.Empty(t, c.Observe(t).Breaks)

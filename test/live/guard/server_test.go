@@ -33,6 +33,14 @@ func TestServer(t *testing.T) {
 	}
 	uninstall := g.install(t, "default", "--trust-service-account", "*/tenant")
 	for _, sample := range samples {
+		// The API server refuses what a policy matches until it has published the schema of a new CRD.
+		git := in(g.NewNamespace(t), "shop", withPorts(sample.Object))
+		g.flux.mustApply(t, git)
+		g.Poll(t, "the schema", func() error { _, err := g.flux.apply(t, git); return err })
+	}
+	// It counts each such refusal as a failure of the policy.
+	refusals := g.failures(t)
+	for _, sample := range samples {
 		t.Run(sample.Name, func(t *testing.T) { g.testSample(t, sample) })
 	}
 	t.Run("a full HTTPRoute", g.testFullRoute)
@@ -40,6 +48,7 @@ func TestServer(t *testing.T) {
 	t.Run("impersonation", g.testImpersonation)
 	t.Run("a stamp that leaves Git", g.testLeavingGit)
 	t.Run("an apply that does not force", g.testUnforced)
+	require.Equal(t, refusals, g.failures(t), "no test so far makes a policy fail")
 	t.Run("too large", g.testTooLarge)
 	t.Run("installed twice", g.testReinstall)
 	uninstall()
@@ -77,8 +86,6 @@ func (g *guarded) testSample(t *testing.T, sample claimtest.Sample) {
 	}
 	git := here(sample.Object)
 	g.flux.mustApply(t, git)
-	// The API server refuses what a policy matches until it has published the schema of a new CRD.
-	g.Poll(t, "the schema", func() error { _, err := g.flux.apply(t, git); return err })
 
 	for _, c := range sample.Cases() {
 		g.rollouts.replace(t, here(c.Live))
@@ -189,14 +196,14 @@ func (g *guarded) failures(t testing.TB) (count float64) {
 }
 
 func (g *guarded) testTooLarge(t *testing.T) {
-	require.Zero(t, g.failures(t), "no test before this one makes a policy fail")
+	before := g.failures(t)
 	for _, size := range claimtest.Largest {
 		git, live := g.midway(t, g.NewNamespace(t), claimtest.Large(t, size))
 		assert.Equal(t, content(live), content(g.flux.mustApply(t, git)), size)
 	}
-	require.Zero(t, g.failures(t))
+	require.Equal(t, before, g.failures(t))
 
 	git, _ := g.midway(t, g.NewNamespace(t), claimtest.Large(t, claimtest.Size{Routes: 500, Claimed: 500, Rollouts: 1, Costly: true}))
 	assert.Equal(t, content(git), content(g.flux.mustApply(t, git)), "Git's object goes through whole")
-	assert.NotZero(t, g.failures(t))
+	assert.Greater(t, g.failures(t), before)
 }

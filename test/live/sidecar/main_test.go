@@ -44,6 +44,8 @@ func eachArgoCD(t *testing.T, cluster *rig.Cluster, test func(*testing.T, instal
 	settings := string(rig.Truce(t, t.TempDir(), "generate", "argocd-cm", "--only=stamps", "--namespace="+rig.ArgoCDNamespace))
 	data, _, err := unstructured.NestedStringMap(rig.Parse(t, settings)[0].Object, "data")
 	require.NoError(t, err)
+	// As docs/sidecar.md says to. It is the default before version 3.
+	data["resource.compareoptions"] = "ignoreDifferencesOnResourceUpdates: false"
 	for _, version := range versions() {
 		t.Run("argocd-"+version, func(t *testing.T) {
 			argoCD := cluster.StartArgoCD(t, rig.ArgoCDOptions{
