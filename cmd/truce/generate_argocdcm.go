@@ -28,7 +28,8 @@ func newGenerateArgoCDCMCommand() *cobra.Command {
   stamps  jq rules that hide from the diff the fields that an object's stamp
           names. They do nothing to other objects, and only hide the diff.
           Argo CD compiles them all for each comparison, so name the kinds
-          that you stamp with --kinds.
+          that you stamp with --kinds. On Argo CD 3, also put
+          "ignoreDifferencesOnResourceUpdates: false" in resource.compareoptions.
 
 A key of argocd-cm holds one value, so the patch replaces what you have under
 the same keys. With --merge it keeps your rules and your scripts.`,
