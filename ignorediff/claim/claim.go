@@ -51,7 +51,7 @@ type Write struct {
 // Absent is the sample value of a field that Rollouts removes.
 type Absent struct{}
 
-// PausedIsHealthyAnnotation, set to "true" on a Rollout, sets Release.PausedIsHealthy.
+// PausedIsHealthyAnnotation is what a Rollout sets to "true" for Release.PausedIsHealthy.
 const PausedIsHealthyAnnotation = "truce.gitops/paused-is-healthy"
 
 // Release is what a GitOps engine must allow for when it applies a Rollout.

@@ -11,7 +11,7 @@ func readSmall(file string, buffer []byte) (data []byte, ok bool) {
 	if err != nil {
 		return nil, false
 	}
-	defer syscall.Close(fd) //nolint:errcheck // Nothing was written.
+	defer syscall.Close(fd)
 	for size := 0; size < len(buffer); {
 		n, err := syscall.Read(fd, buffer[size:])
 		if n <= 0 {
