@@ -1,12 +1,14 @@
 package rig
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -88,6 +90,7 @@ func (a *application) deliver(t testing.TB, definition *unstructured.Unstructure
 	idle := func(app *unstructured.Unstructured) bool {
 		return noOperation(app) && Text(app, "status", "sync", "status") == "Synced"
 	}
+	defer a.remind(t)()
 	done := a.history.since(t, compared, "synced to "+revision, func(app *unstructured.Unstructured) bool {
 		return idle(app) || Text(app, "status", "operationState", "syncResult", "revision") == revision && applied(app)
 	})
@@ -113,6 +116,7 @@ func (a *application) resync(t testing.TB) error {
 	for !a.cluster.Update(t, a.ref, request) {
 		a.cluster.Wait(t, a.ref, "done with the sync before", noOperation)
 	}
+	defer a.remind(t)()
 	return syncError(a.history.Find(t, "synced again", func(app *unstructured.Unstructured) bool {
 		return Text(Item(app, "name", "id", "status", "operationState", "operation", "info"), "value") == id && applied(app)
 	}))
@@ -153,13 +157,36 @@ func (a *application) drift(t testing.TB) []string {
 	return slices.Compact(drifted)
 }
 
+const (
+	refreshKey     = "argocd.argoproj.io/refresh"
+	refreshRequest = "metadata: {annotations: {" + refreshKey + ": normal}}"
+)
+
+// remind asks for a refresh now and then, until stopped. Once in a hundred
+// syncs or so, the controller overlooks one until its own refresh minutes later.
+func (a *application) remind(t testing.TB) (stop func()) {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	request := mergePatch(t, refreshRequest)
+	go func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(20 * time.Second):
+				_ = a.cluster.Client.Patch(ctx, a.ref.Object(), request, fieldOwner) // The wait reports what is wrong.
+			}
+		}
+	}()
+	return stop
+}
+
 // refresh makes Argo CD fetch and compare, and returns the result.
 func (a *application) refresh(t testing.TB) *unstructured.Unstructured {
 	t.Helper()
-	const key = "argocd.argoproj.io/refresh"
-	requested := a.cluster.Patch(t, a.ref, "metadata: {annotations: {"+key+": normal}}")
+	requested := a.cluster.Patch(t, a.ref, refreshRequest)
 	return a.history.since(t, requested, "refreshed", func(app *unstructured.Unstructured) bool {
-		return app.GetAnnotations()[key] == ""
+		return app.GetAnnotations()[refreshKey] == ""
 	})
 }
 
