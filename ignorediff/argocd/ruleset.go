@@ -3,9 +3,8 @@ package argocd
 import (
 	"slices"
 
-	"github.com/gobwas/glob"
-
 	"github.com/truce-gitops/truce/ignorediff/claim"
+	"github.com/truce-gitops/truce/internal/wildcard"
 )
 
 // ruleSet finds the expressions that apply to an object.
@@ -61,13 +60,5 @@ func (set *ruleSet) kept(rule int) []expression {
 func (r Rule) matches(ref claim.Ref) bool {
 	return (r.Name == "" || r.Name == ref.Name) &&
 		(r.Namespace == "" || ref.Namespace == "" || r.Namespace == ref.Namespace) &&
-		globMatches(r.Kind, ref.Kind) && globMatches(r.Group, ref.Group)
-}
-
-func globMatches(pattern, text string) bool {
-	if pattern == text || pattern == "*" || glob.QuoteMeta(pattern) == pattern {
-		return pattern == text || pattern == "*"
-	}
-	compiled, err := glob.Compile(pattern)
-	return err == nil && compiled.Match(text)
+		wildcard.Matches(r.Kind, ref.Kind) && wildcard.Matches(r.Group, ref.Group)
 }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/gobwas/glob"
-
 	"github.com/truce-gitops/truce/internal/tree"
+	"github.com/truce-gitops/truce/internal/wildcard"
 )
 
 const projectKind = "AppProject"
@@ -59,7 +58,7 @@ func (s *scope) impersonatedAccounts() (accounts []account) {
 			continue
 		}
 		for _, entry := range tree.List(project.Object.Object, "spec", "destinationServiceAccounts") {
-			if !globMatches(tree.Text(entry, "namespace"), destination) || server != "" && !globMatches(tree.Text(entry, "server"), server) {
+			if !wildcard.Matches(tree.Text(entry, "namespace"), destination) || server != "" && !wildcard.Matches(tree.Text(entry, "server"), server) {
 				continue
 			}
 			named := account{home, tree.Text(entry, "defaultServiceAccount")}
@@ -76,9 +75,4 @@ func (s *scope) impersonatedAccounts() (accounts []account) {
 		return []account{{home, "NAME"}}
 	}
 	return accounts
-}
-
-func globMatches(pattern, text string) bool {
-	compiled, err := glob.Compile(pattern)
-	return err == nil && compiled.Match(text)
 }
